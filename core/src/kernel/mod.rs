@@ -1,0 +1,30 @@
+//! Vector code: one portable source, run at the best level that the processor has.
+//!
+//! Write a kernel as an `#[inline(always)]` function that is generic over [`Simd`], and enter it
+//! through [`dispatch!`](crate::dispatch). All that is inlined into it is compiled once for each level,
+//! so dispatch around a whole loop, not inside it.
+
+mod level;
+mod memory;
+
+pub use fearless_simd::Simd;
+pub use level::{Level, Token, limit, supported, token};
+pub use memory::prefetch;
+
+/// Evaluates an expression with the processor's best instructions: `dispatch!(simd => kernel(simd, x))`.
+#[macro_export]
+macro_rules! dispatch {
+    ($simd:pat => $body:expr) => {
+        match $crate::kernel::token() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Token::Avx512(token) => $crate::dispatch!(@enter token, $simd => $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernel::Token::Avx2(token) => $crate::dispatch!(@enter token, $simd => $body),
+            $crate::kernel::Token::Baseline(token) => $crate::dispatch!(@enter token, $simd => $body),
+        }
+    };
+    (@enter $token:ident, $simd:pat => $body:expr) => {{
+        let $simd = $token;
+        $crate::kernel::Simd::vectorize($token, #[inline(always)] || $body)
+    }};
+}

@@ -1,0 +1,27 @@
+//! The part of Dunnock that runs on a device: searches over packed models, with no heap.
+//!
+//! Every engine is used in the same way. Open the bytes of a `.dnk` file as a [`Model`], take the
+//! engine's view of it, ask how much memory a decoder needs, and lend it that much.
+
+#![no_std]
+
+#[cfg(not(any(feature = "float", feature = "fixed")))]
+compile_error!("enable a score type: the feature `float`, `fixed` or both");
+
+mod error;
+pub mod format;
+pub mod kernel;
+pub mod score;
+pub mod vocabulary;
+pub mod workspace;
+
+#[cfg(feature = "hmm")]
+pub mod hmm;
+#[cfg(feature = "parse")]
+pub mod parse;
+#[cfg(feature = "speech")]
+pub mod speech;
+
+pub use error::{Error, Result};
+pub use format::Model;
+pub use score::{Fixed, Score};

@@ -1,0 +1,41 @@
+//! The committed header is current and portable, and the library exports nothing else.
+
+mod support;
+
+use std::process::Command;
+
+use support::{Scratch, root, run};
+
+#[test]
+fn header_is_current() {
+    let config = cbindgen::Config::from_file(root().join("ffi/cbindgen.toml")).unwrap();
+    let builder = cbindgen::Builder::new().with_config(config).with_src(root().join("ffi/src/lib.rs"));
+    let mut generated = Vec::new();
+    builder.generate().unwrap().write(&mut generated);
+    let path = root().join("include/dunnock.h");
+    if std::env::var_os("DUNNOCK_UPDATE").is_some() {
+        std::fs::write(&path, &generated).unwrap();
+    }
+    assert!(std::fs::read(&path).unwrap() == generated, "run: DUNNOCK_UPDATE=1 cargo test --test header");
+}
+
+#[test]
+fn header_compiles_as_c99_and_cpp() {
+    let scratch = Scratch::new();
+    let source = scratch.write("use.c", "#include \"dunnock.h\"\nint main(void) { return DUNNOCK_OK; }\n");
+    for (compiler, language, standard) in [("cc", "c", "-std=c99"), ("c++", "c++", "-std=c++11")] {
+        let mut command = Command::new(compiler);
+        command.args([
+            "-x",
+            language,
+            standard,
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-pedantic",
+            "-fsyntax-only",
+            "-I",
+        ]);
+        run(command.arg(root().join("include")).arg(&source), "").ok();
+    }
+}

@@ -1,0 +1,79 @@
+//! `dunnock info`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use dunnock_core::{Error, Model};
+use serde_json::{Map, Value, json};
+
+use super::{asr, grammar, hmm};
+use crate::io::ModelFile;
+
+/// An engine's facts about a model, as a JSON object, or [`Error::WrongKind`] if it is not for that
+/// engine. `workspace_bytes` is what its decoder needs with default settings, plus
+/// [`dunnock_core::workspace::HANDLE_BYTES`], so that it is enough in C too.
+type Describe = fn(&Model) -> dunnock_core::Result<Value>;
+
+const ENGINES: &[(&str, Describe)] =
+    &[("speech", asr::describe), ("grammar", grammar::describe), ("hmm", hmm::describe)];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .dnk file
+    model: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// The facts of each engine that the model serves.
+pub fn engines(model: &Model) -> Result<Map<String, Value>> {
+    let mut found = Map::new();
+    for (name, describe) in ENGINES {
+        match describe(model) {
+            Err(Error::WrongKind) => {}
+            facts => drop(found.insert(name.to_string(), facts?)),
+        }
+    }
+    Ok(found)
+}
+
+fn component_bytes(model: &Model) -> Map<String, Value> {
+    let mut components = Map::new();
+    for section in model.sections() {
+        let name = String::from_utf8_lossy(&section.component).trim_end().to_owned();
+        let bytes = components.entry(name).or_insert(json!(0));
+        *bytes = json!(bytes.as_u64().unwrap_or(0) + section.length.get());
+    }
+    components
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let file = ModelFile::open(&arguments.model)?;
+    let model = file.model();
+    let mut facts = Map::new();
+    facts.insert("format_version".into(), json!(model.version()));
+    facts.insert("bytes".into(), json!(model.bytes().len()));
+    facts.insert("component_bytes".into(), component_bytes(&model).into());
+    facts.extend(engines(&model).with_context(|| arguments.model.display().to_string())?);
+    let mut output = io::stdout().lock();
+    if arguments.json {
+        writeln!(output, "{}", Value::Object(facts))?
+    } else {
+        print(&mut output, &facts, 0)?
+    }
+    Ok(())
+}
+
+fn print(output: &mut impl Write, facts: &Map<String, Value>, indent: usize) -> io::Result<()> {
+    for (name, value) in facts {
+        write!(output, "{:indent$}{}:", "", name.replace('_', " "))?;
+        match value {
+            Value::Object(inner) => writeln!(output).and_then(|()| print(output, inner, indent + 2))?,
+            Value::String(text) => writeln!(output, " {text}")?,
+            other => writeln!(output, " {other}")?,
+        }
+    }
+    Ok(())
+}

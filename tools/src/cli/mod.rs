@@ -1,0 +1,96 @@
+//! The command line. Each command parses its arguments and calls the library.
+
+mod asr;
+mod grammar;
+mod hmm;
+mod info;
+mod options;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueEnum};
+use dunnock_core::kernel::{self, Level};
+
+/// Translation, n-gram models, speech recognition and parsing for devices with no heap.
+#[derive(Parser)]
+#[command(name = "dunnock", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to work on [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The widest vector instructions to use
+    #[arg(long, global = true, env = "DUNNOCK_SIMD", hide = true)]
+    simd: Option<Simd>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Simd {
+    Baseline,
+    Avx2,
+    Avx512,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a model's components, sizes and workspaces
+    Info(info::Arguments),
+    /// Speech recognition
+    #[command(subcommand)]
+    Asr(asr::Command),
+    /// Grammars and parsing
+    #[command(subcommand)]
+    Grammar(grammar::Command),
+    /// Hidden Markov models
+    #[command(subcommand)]
+    Hmm(hmm::Command),
+    /// Compare output with a reference
+    #[command(subcommand)]
+    Eval(Metric),
+}
+
+#[derive(Subcommand)]
+enum Metric {
+    #[command(flatten)]
+    Speech(asr::Metric),
+    #[command(flatten)]
+    Parsing(grammar::Metric),
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as with `| head`.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    kernel::limit(match arguments.simd {
+        Some(Simd::Baseline) => Level::Baseline,
+        Some(Simd::Avx2) => Level::Avx2,
+        Some(Simd::Avx512) | None => Level::Avx512,
+    });
+    let threads = arguments.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
+    match arguments.command {
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Asr(command) => asr::run(command),
+        Command::Grammar(command) => grammar::run(command),
+        Command::Hmm(command) => hmm::run(command),
+        Command::Eval(Metric::Speech(metric)) => asr::evaluate(metric),
+        Command::Eval(Metric::Parsing(metric)) => grammar::evaluate(metric),
+    }
+}

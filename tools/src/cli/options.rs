@@ -1,0 +1,60 @@
+//! What several commands share.
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use dunnock_core::workspace::Memory;
+use indicatif::DecimalBytes;
+
+use crate::io::ModelFile;
+
+/// The value of `--scoring`.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Scoring {
+    /// Single-precision floating point
+    #[default]
+    F32,
+    /// Fixed point, with the same result on every processor
+    Fixed,
+}
+
+/// `with_score!(scoring, S => expression)` evaluates the expression with `S` as the chosen score type.
+macro_rules! with_score {
+    ($scoring:expr, $S:ident => $body:expr) => {
+        match $scoring {
+            $crate::cli::options::Scoring::F32 => {
+                type $S = f32;
+                $body
+            }
+            $crate::cli::options::Scoring::Fixed => {
+                type $S = dunnock_core::Fixed;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_score;
+
+/// Parses a size such as `2MB` (powers of ten) or `512KiB` (powers of two).
+pub fn byte_size(text: &str) -> Result<usize, String> {
+    let bytes = parse_size::parse_size(text).map_err(|_| "expected a size such as 500KB, 2MB or 1GiB")?;
+    usize::try_from(bytes).map_err(|error| error.to_string())
+}
+
+/// A workspace of `size` bytes for each thread.
+pub fn workspaces(size: usize) -> Vec<Box<Memory>> {
+    (0..rayon::current_num_threads()).map(|_| Box::new_uninit_slice(size)).collect()
+}
+
+/// Saves a packed model, and reports its size and the workspaces that it needs.
+pub fn save(file: &ModelFile, path: &Path) -> Result<()> {
+    file.save(path)?;
+    eprintln!("wrote {} ({})", path.display(), DecimalBytes(file.bytes().len() as u64));
+    for (engine, facts) in super::info::engines(&file.model())? {
+        if let Some(bytes) = facts.get("workspace_bytes") {
+            eprintln!("{engine} workspace: {bytes} bytes");
+        }
+    }
+    Ok(())
+}

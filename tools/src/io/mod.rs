@@ -1,0 +1,13 @@
+//! Reading and writing files, and showing progress.
+
+mod lines;
+mod model_file;
+mod output;
+mod progress;
+mod text_reader;
+
+pub use lines::map_lines;
+pub use model_file::ModelFile;
+pub use output::{check_output, write_atomically};
+pub use progress::progress_bar;
+pub use text_reader::{MAX_LINE_BYTES, TextReader, open_bytes, read_text};

@@ -1,0 +1,5 @@
+//! The `dunnock` command.
+
+fn main() -> std::process::ExitCode {
+    dunnock::cli::main()
+}
