@@ -140,6 +140,21 @@
 #define DUNNOCK_ERROR_UNKNOWN_WORD -15
 
 /**
+ * The id of every word that the model does not know.
+ */
+#define DUNNOCK_LM_UNKNOWN 0
+
+/**
+ * The id that ends a sentence.
+ */
+#define DUNNOCK_LM_END 2
+
+/**
+ * An n-gram model. It never changes, so threads may share one.
+ */
+typedef struct dunnock_lm dunnock_lm;
+
+/**
  * An opened model. `dunnock_model_open` fills it. It may be copied, and shared between threads.
  */
 typedef struct dunnock_model {
@@ -152,6 +167,81 @@ typedef struct dunnock_model {
    */
   size_t length;
 } dunnock_model;
+
+/**
+ * Settings of an n-gram model.
+ */
+typedef struct dunnock_lm_config {
+  /**
+   * The size of this struct. `dunnock_lm_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+} dunnock_lm_config;
+
+/**
+ * What the model remembers of the words so far. Copy it freely. States that `memcmp` finds equal give
+ * equal scores from then on. All zeros is the state with no context.
+ */
+typedef struct dunnock_lm_state {
+  /**
+   * Private.
+   */
+  uint32_t nodes[8];
+} dunnock_lm_state;
+
+/**
+ * The score of one word.
+ */
+typedef struct dunnock_lm_word_score {
+  /**
+   * The natural logarithm of its probability.
+   */
+  float score;
+  /**
+   * The length of the longest n-gram that matched, from 1.
+   */
+  uint32_t matched;
+} dunnock_lm_word_score;
+
+/**
+ * The score of a text.
+ */
+typedef struct dunnock_lm_text_score {
+  /**
+   * The natural logarithm of its probability.
+   */
+  float score;
+  /**
+   * The part of `score` that unknown words make.
+   */
+  float unknown_score;
+  /**
+   * How many words were predicted, with the end of the sentence if it was scored.
+   */
+  uint32_t words;
+  /**
+   * How many of them are unknown.
+   */
+  uint32_t unknown_words;
+} dunnock_lm_text_score;
+
+/**
+ * A possible next word.
+ */
+typedef struct dunnock_lm_prediction {
+  /**
+   * Its id, for `dunnock_lm_word`.
+   */
+  uint32_t word;
+  /**
+   * The natural logarithm of its probability.
+   */
+  float score;
+} dunnock_lm_prediction;
 
 #ifdef __cplusplus
 extern "C" {
@@ -175,6 +265,91 @@ int32_t dunnock_model_open(const void *bytes, size_t length, uint32_t flags, str
  * A static message for a status.
  */
 const char *dunnock_status_text(int32_t status);
+
+/**
+ * Fills `config` with the defaults. Pass `sizeof *config` as `size`.
+ */
+int32_t dunnock_lm_config_default(struct dunnock_lm_config *config, size_t size);
+
+/**
+ * Stores the bytes that `dunnock_lm_init` needs: about a kilobyte, whatever the model.
+ */
+int32_t dunnock_lm_size(const struct dunnock_model *model,
+                        const struct dunnock_lm_config *config,
+                        size_t *bytes);
+
+/**
+ * Views the model's n-grams: its own or, failing that, those of its translator or recogniser.
+ */
+int32_t dunnock_lm_init(void *memory,
+                        size_t bytes,
+                        const struct dunnock_model *model,
+                        const struct dunnock_lm_config *config,
+                        struct dunnock_lm **lm);
+
+/**
+ * Stores the length of the longest n-grams and the number of word ids. Both are optional.
+ */
+int32_t dunnock_lm_info(const struct dunnock_lm *lm, uint32_t *order, uint32_t *words);
+
+/**
+ * Stores the id of a word, or `DUNNOCK_LM_UNKNOWN`.
+ */
+int32_t dunnock_lm_id(const struct dunnock_lm *lm, const char *word, size_t length, uint32_t *id);
+
+/**
+ * Writes the word with this id. `length` is optional.
+ */
+int32_t dunnock_lm_word(const struct dunnock_lm *lm,
+                        uint32_t id,
+                        char *buffer,
+                        size_t capacity,
+                        size_t *length);
+
+/**
+ * Sets `state` to the start of a sentence.
+ */
+int32_t dunnock_lm_begin(const struct dunnock_lm *lm, struct dunnock_lm_state *state);
+
+/**
+ * Scores one word and moves `state` past it. An id out of range counts as unknown.
+ */
+int32_t dunnock_lm_advance(const struct dunnock_lm *lm,
+                           struct dunnock_lm_state *state,
+                           uint32_t word,
+                           struct dunnock_lm_word_score *score);
+
+/**
+ * Scores `count` words in turn, several times as fast as `dunnock_lm_advance` on a large model.
+ * After `DUNNOCK_LM_END` a new sentence begins, so one call can take many.
+ */
+int32_t dunnock_lm_score_ids(const struct dunnock_lm *lm,
+                             struct dunnock_lm_state *state,
+                             const uint32_t *words,
+                             size_t count,
+                             struct dunnock_lm_word_score *scores);
+
+/**
+ * Scores the words of `text`, split at white space, and moves `state` past them. With a null `state`
+ * the text is a whole sentence, and its end is scored too.
+ */
+int32_t dunnock_lm_score_text(const struct dunnock_lm *lm,
+                              struct dunnock_lm_state *state,
+                              const char *text,
+                              size_t length,
+                              struct dunnock_lm_text_score *score);
+
+/**
+ * Finds the `capacity` most probable words after `state` that start with `prefix`, best first, and
+ * stores how many there are. The result is exact. It is quickest on a model packed with `--predict`.
+ */
+int32_t dunnock_lm_predict(const struct dunnock_lm *lm,
+                           const struct dunnock_lm_state *state,
+                           const char *prefix,
+                           size_t prefix_length,
+                           struct dunnock_lm_prediction *predictions,
+                           size_t capacity,
+                           size_t *count);
 
 #ifdef __cplusplus
 }  // extern "C"

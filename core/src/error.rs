@@ -76,3 +76,10 @@ impl core::error::Error for Error {}
 pub(crate) fn valid(condition: bool) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::Corrupt) }
 }
+
+/// A writer refuses text only when it is full.
+impl From<fmt::Error> for Error {
+    fn from(_: fmt::Error) -> Self {
+        Self::ShortBuffer
+    }
+}

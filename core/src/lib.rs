@@ -12,11 +12,14 @@ mod error;
 pub mod format;
 pub mod kernel;
 pub mod score;
+pub mod text;
 pub mod vocabulary;
 pub mod workspace;
 
 #[cfg(feature = "hmm")]
 pub mod hmm;
+#[cfg(feature = "lm")]
+pub mod lm;
 #[cfg(feature = "parse")]
 pub mod parse;
 #[cfg(feature = "speech")]

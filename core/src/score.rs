@@ -23,6 +23,8 @@ pub trait Score: Plain + PartialOrd + Default + Debug + Send + Sync + 'static {
     fn times_count(self, count: i32) -> Self;
     /// Converts from fixed point.
     fn from_fixed(value: Fixed) -> Self;
+    /// The score `value` / 2<sup>`bits`</sup>, where `bits` is from 16 to 30.
+    fn from_scaled(value: i64, bits: u32) -> Self;
     /// Converts to fixed point, rounding to the nearest value.
     fn to_fixed(self) -> Fixed;
     /// Converts from `f32`. For [`Fixed`] this runs no floating-point instruction.
@@ -63,6 +65,10 @@ impl Score for f32 {
     #[inline(always)]
     fn from_fixed(value: Fixed) -> Self {
         value.0 as f32 / Fixed::ONE.0 as f32
+    }
+    #[inline(always)]
+    fn from_scaled(value: i64, bits: u32) -> Self {
+        value as f32 / (1 << bits) as f32
     }
     #[inline(always)]
     fn to_fixed(self) -> Fixed {
@@ -111,7 +117,7 @@ impl Fixed {
     pub const ONE: Self = Self(1 << Self::FRACTION_BITS);
 
     #[inline(always)]
-    fn saturate(wide: i64) -> Self {
+    pub(crate) fn saturate(wide: i64) -> Self {
         Self(wide.clamp(i32::MIN.into(), i32::MAX.into()) as i32)
     }
 }
@@ -143,6 +149,11 @@ impl Score for Fixed {
     #[inline(always)]
     fn from_fixed(value: Fixed) -> Self {
         value
+    }
+    #[inline(always)]
+    fn from_scaled(value: i64, bits: u32) -> Self {
+        let shift = bits - Self::FRACTION_BITS;
+        Self::saturate(value.wrapping_add(1 << shift >> 1) >> shift)
     }
     #[inline(always)]
     fn to_fixed(self) -> Fixed {

@@ -1,10 +1,14 @@
 //! The host side of Dunnock: imports, trains, packs and evaluates the models that [`dunnock_core`] runs.
 
+pub mod budget;
 pub mod cli;
 pub mod hmm;
 pub mod io;
+pub mod lm;
+pub mod memory;
 pub mod pack;
 pub mod parse;
+pub mod sort;
 pub mod speech;
 pub mod words;
 

@@ -6,10 +6,17 @@
 
 mod level;
 mod memory;
+mod search;
 
 pub use fearless_simd::Simd;
 pub use level::{Level, Token, limit, supported, token};
 pub use memory::prefetch;
+pub use search::find_in_range;
+
+/// Whether the target has vector instructions, and with them a cache and costly branches. Where it
+/// does not, a plain loop that stops early is the fast path.
+pub const VECTORS: bool =
+    cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128"));
 
 /// Evaluates an expression with the processor's best instructions: `dispatch!(simd => kernel(simd, x))`.
 #[macro_export]

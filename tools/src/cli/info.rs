@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use dunnock_core::{Error, Model};
 use serde_json::{Map, Value, json};
 
-use super::{asr, grammar, hmm};
+use super::{asr, grammar, hmm, lm};
 use crate::io::ModelFile;
 
 /// An engine's facts about a model, as a JSON object, or [`Error::WrongKind`] if it is not for that
@@ -15,8 +15,12 @@ use crate::io::ModelFile;
 /// [`dunnock_core::workspace::HANDLE_BYTES`], so that it is enough in C too.
 type Describe = fn(&Model) -> dunnock_core::Result<Value>;
 
-const ENGINES: &[(&str, Describe)] =
-    &[("speech", asr::describe), ("grammar", grammar::describe), ("hmm", hmm::describe)];
+const ENGINES: &[(&str, Describe)] = &[
+    ("lm", lm::describe),
+    ("speech", asr::describe),
+    ("grammar", grammar::describe),
+    ("hmm", hmm::describe),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -76,4 +80,9 @@ fn print(output: &mut impl Write, facts: &Map<String, Value>, indent: usize) -> 
         }
     }
     Ok(())
+}
+
+/// `bytes` for each of `items`, to two decimals.
+pub fn ratio(bytes: u64, items: u64) -> Value {
+    json!((100.0 * bytes as f64 / items.max(1) as f64).round() / 100.0)
 }

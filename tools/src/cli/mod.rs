@@ -4,6 +4,7 @@ mod asr;
 mod grammar;
 mod hmm;
 mod info;
+mod lm;
 mod options;
 
 use std::io;
@@ -38,6 +39,9 @@ enum Simd {
 enum Command {
     /// Show a model's components, sizes and workspaces
     Info(info::Arguments),
+    /// N-gram language models
+    #[command(subcommand)]
+    Lm(lm::Command),
     /// Speech recognition
     #[command(subcommand)]
     Asr(asr::Command),
@@ -87,6 +91,7 @@ fn run(arguments: Arguments) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     match arguments.command {
         Command::Info(arguments) => info::run(&arguments),
+        Command::Lm(command) => lm::run(command),
         Command::Asr(command) => asr::run(command),
         Command::Grammar(command) => grammar::run(command),
         Command::Hmm(command) => hmm::run(command),

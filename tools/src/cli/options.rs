@@ -58,3 +58,19 @@ pub fn save(file: &ModelFile, path: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+/// The `--memory` option of the commands that train.
+#[derive(clap::Args)]
+pub struct MemoryLimit {
+    /// Memory to stay within; what does not fit goes to temporary files
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = byte_size)]
+    memory: usize,
+}
+
+impl MemoryLimit {
+    pub fn apply(&self) -> Result<()> {
+        anyhow::ensure!(self.memory >= 32_000_000, "--memory must be at least 32MB");
+        crate::memory::set_limit(self.memory);
+        Ok(())
+    }
+}

@@ -21,6 +21,24 @@ pub fn map_lines<W: Send>(
     workers: &mut [W],
     work: impl Fn(&mut W, usize, &str, &mut String) -> Result<()> + Sync,
 ) -> Result<()> {
+    map_runs(reader, output, workers, |worker, lines, text| {
+        lines.iter().try_for_each(|&(index, line)| {
+            let start = text.len();
+            work(worker, index, line, text).map_err(|error| {
+                text.truncate(start);
+                (index, error)
+            })
+        })
+    })
+}
+
+/// [`map_lines`] for work that goes faster on a run of numbered lines than on one at a time.
+pub fn map_runs<W: Send>(
+    reader: &mut TextReader,
+    output: &mut impl Write,
+    workers: &mut [W],
+    work: impl Fn(&mut W, &[(usize, &str)], &mut String) -> Result<(), (usize, Error)> + Sync,
+) -> Result<()> {
     let workers: Vec<Mutex<&mut W>> = workers.iter_mut().map(Mutex::new).collect();
     loop {
         let first = reader.line_number();
@@ -30,13 +48,7 @@ pub fn map_lines<W: Send>(
             let slot = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
             let mut worker = slot.lock().expect("a panic ends the program");
             let mut text = String::new();
-            let outcome = lines.iter().try_for_each(|&(index, line)| {
-                let start = text.len();
-                work(&mut worker, index, line, &mut text).map_err(|error| {
-                    text.truncate(start);
-                    (index, error)
-                })
-            });
+            let outcome = work(&mut worker, lines, &mut text);
             (text, outcome)
         };
         let runs: Vec<_> = if workers.len() == 1 || lines.len() == 1 {

@@ -6,7 +6,7 @@ mod output;
 mod progress;
 mod text_reader;
 
-pub use lines::map_lines;
+pub use lines::{map_lines, map_runs};
 pub use model_file::ModelFile;
 pub use output::{check_output, write_atomically};
 pub use progress::progress_bar;

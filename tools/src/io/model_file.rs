@@ -6,13 +6,20 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use dunnock_core::Model;
-use memmap2::{Mmap, MmapMut};
+use dunnock_core::format::SECTION_ALIGNMENT;
+use memmap2::Mmap;
 
 use super::write_atomically;
 
 /// A verified model, mapped from a file or freshly packed.
 pub struct ModelFile {
-    bytes: Mmap,
+    bytes: Bytes,
+}
+
+enum Bytes {
+    Mapped(Mmap),
+    /// A vector, and where in it the model starts.
+    Packed(Vec<u8>, usize),
 }
 
 impl ModelFile {
@@ -32,31 +39,34 @@ impl ModelFile {
         #[cfg(target_os = "linux")]
         let _ = bytes.advise(memmap2::Advice::HugePage);
         Model::open(&bytes)?;
-        Ok(Self { bytes })
+        Ok(Self { bytes: Bytes::Mapped(bytes) })
     }
 
     /// A model of `length` bytes, which `fill` writes over zeros.
     pub(crate) fn build(length: usize, fill: impl FnOnce(&mut [u8])) -> Result<Self> {
-        let mut bytes = MmapMut::map_anon(length)?;
-        #[cfg(target_os = "linux")]
-        let _ = bytes.advise(memmap2::Advice::HugePage);
-        fill(&mut bytes);
-        Model::open_unverified(&bytes)?;
-        Ok(Self { bytes: bytes.make_read_only()? })
+        let mut bytes = vec![0; length + SECTION_ALIGNMENT];
+        let start = bytes.as_ptr().align_offset(SECTION_ALIGNMENT);
+        bytes.truncate(start + length);
+        fill(&mut bytes[start..]);
+        Model::open_unverified(&bytes[start..])?;
+        Ok(Self { bytes: Bytes::Packed(bytes, start) })
     }
 
     /// The model, for the engines of `dunnock_core`.
     pub fn model(&self) -> Model<'_> {
-        Model::open_unverified(&self.bytes).expect("checked on creation")
+        Model::open_unverified(self.bytes()).expect("checked on creation")
     }
 
     /// The whole file.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        match &self.bytes {
+            Bytes::Mapped(bytes) => bytes,
+            Bytes::Packed(bytes, start) => &bytes[*start..],
+        }
     }
 
     /// Writes the model, replacing any file at `path` atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |file| Ok(Write::write_all(file, &self.bytes)?))
+        write_atomically(path.as_ref(), |file| Ok(Write::write_all(file, self.bytes())?))
     }
 }

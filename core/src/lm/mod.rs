@@ -1,0 +1,206 @@
+//! Back-off n-gram language models.
+//!
+//! ```
+//! # fn example(bytes: &[u8]) -> dunnock_core::Result<f32> {
+//! use dunnock_core::{Model, lm::LanguageModel};
+//!
+//! let lm = LanguageModel::new(&Model::open(bytes)?)?;
+//! let mut state = lm.begin();
+//! let first = lm.advance::<f32>(&mut state, lm.id("hello"));
+//! # Ok(first.score) }
+//! ```
+
+mod batch;
+pub mod layout;
+mod predict;
+mod sentence;
+mod successors;
+mod table;
+
+use core::hint::select_unpredictable;
+
+use layout::{FRACTION_BITS, Header, Shape};
+pub use predict::Prediction;
+pub use sentence::SentenceScore;
+use table::Found;
+pub use table::Table;
+
+use crate::error::valid;
+use crate::format::{Component, Tag};
+use crate::kernel::{Simd, VECTORS};
+use crate::vocabulary::Vocabulary;
+use crate::{Error, Model, Result, Score, dispatch};
+
+/// The component of a model that stands alone.
+pub const COMPONENT: Tag = *b"LM  ";
+/// The longest n-gram.
+pub const MAX_ORDER: usize = 9;
+/// The id of `<unk>`, and of every word that the model does not know.
+pub const UNKNOWN: u32 = 0;
+/// The id of `<s>`.
+pub const BEGIN: u32 = 1;
+/// The id of `</s>`.
+pub const END: u32 = 2;
+/// The spellings of [`UNKNOWN`], [`BEGIN`] and [`END`]. Ordinary words have the ids after them.
+pub const MARKERS: [&str; 3] = ["<unk>", "<s>", "</s>"];
+
+/// What the model remembers of the words so far. The default state remembers nothing.
+///
+/// Equal states give equal scores from then on, so a search can merge them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct State {
+    /// The node of the last word, of the last two, and so on.
+    pub nodes: [u32; MAX_ORDER - 1],
+}
+
+impl State {
+    /// A well-mixed hash that is the same on every target.
+    #[inline(always)]
+    pub fn fingerprint(&self) -> u32 {
+        const FACTORS: [u32; MAX_ORDER - 1] =
+            [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f, 0x165667b1, 0xd3a2646d, 0xfd7046c5, 0xb55a4f09];
+        let sum = self
+            .nodes
+            .iter()
+            .zip(FACTORS)
+            .fold(0u32, |sum, (node, by)| sum.wrapping_add(node.wrapping_mul(by)));
+        (sum ^ sum >> 15).wrapping_mul(FACTORS[0])
+    }
+}
+
+/// The score of one word.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct WordScore<S> {
+    /// The natural logarithm of its probability.
+    pub score: S,
+    /// The length of the longest n-gram that matched, from 1.
+    pub matched: u32,
+}
+
+/// A view of a packed model. It needs no workspace, and can be shared between threads.
+#[derive(Clone, Copy)]
+pub struct LanguageModel<'m> {
+    order: usize,
+    tables: [Table<'m>; MAX_ORDER],
+    vocabulary: Vocabulary<'m>,
+    scores_end: bool,
+    component: Component<'m>,
+}
+
+impl<'m> LanguageModel<'m> {
+    /// The file's own n-gram model or, failing that, the one inside its translator or recogniser.
+    pub fn new(model: &Model<'m>) -> Result<Self> {
+        let embedded = || model.sections().iter().find(|section| section.tag == layout::table_tag(1));
+        let fallback = |_| model.component(embedded().ok_or(Error::WrongKind)?.component);
+        Self::from_component(model.component(COMPONENT).or_else(fallback)?)
+    }
+
+    /// The n-gram model in a given component.
+    pub fn from_component(component: Component<'m>) -> Result<Self> {
+        let shapes: &[Shape] = component.slice(layout::SHAPES)?;
+        let vocabulary = Vocabulary::new(component.slice(layout::VOCABULARY)?)?;
+        valid((1..=MAX_ORDER).contains(&shapes.len()) && vocabulary.len() >= MARKERS.len())?;
+        let scores_end = component.value::<Header>(layout::HEADER)?.scores_end != 0;
+        let mut tables = [Table::default(); MAX_ORDER];
+        for (index, (table, shape)) in tables.iter_mut().zip(shapes).enumerate() {
+            *table = Table::new(*shape, component.slice(layout::table_tag(index + 1))?)?;
+        }
+        Ok(Self { order: shapes.len(), tables, vocabulary, scores_end, component })
+    }
+
+    /// The length of the longest n-grams.
+    #[inline(always)]
+    pub fn order(&self) -> usize {
+        self.order.clamp(1, MAX_ORDER)
+    }
+
+    /// The tables, from the unigrams up.
+    #[inline(always)]
+    pub fn tables(&self) -> &[Table<'m>] {
+        &self.tables[..self.order()]
+    }
+
+    /// The [`MARKERS`], then the words in the order of their bytes.
+    pub fn vocabulary(&self) -> &Vocabulary<'m> {
+        &self.vocabulary
+    }
+
+    /// Whether the model predicts [`END`]. If not, that word scores zero.
+    pub fn scores_end(&self) -> bool {
+        self.scores_end
+    }
+
+    /// The id of a word of text. A marker's spelling is only text, so it gives [`UNKNOWN`].
+    #[inline]
+    pub fn id(&self, word: impl AsRef<[u8]>) -> u32 {
+        self.vocabulary.id(word).filter(|&id| id > END).unwrap_or(UNKNOWN)
+    }
+
+    /// The state at the start of a sentence.
+    #[inline]
+    pub fn begin(&self) -> State {
+        let mut state = State::default();
+        state.nodes[0] = self.unigram(BEGIN).context();
+        state
+    }
+
+    /// Scores `word` and moves `state` past it. An id out of range counts as [`UNKNOWN`].
+    #[inline]
+    pub fn advance<S: Score>(&self, state: &mut State, word: u32) -> WordScore<S> {
+        dispatch!(simd => self.advance_with(simd, state, word))
+    }
+
+    /// [`advance`](Self::advance) for a caller that has dispatched already.
+    #[inline(always)]
+    pub fn advance_with<S: Score, V: Simd>(&self, simd: V, state: &mut State, word: u32) -> WordScore<S> {
+        let (sum, matched) = self.step(simd, state, word);
+        WordScore { score: S::from_scaled(sum, FRACTION_BITS), matched }
+    }
+
+    /// The sum of the back-off weights of the contexts in `state` that have at least `length` words.
+    pub fn backoff<S: Score>(&self, state: &State, length: usize) -> S {
+        let contexts = self.tables().iter().zip(state.nodes).skip(length.saturating_sub(1));
+        S::from_scaled(
+            contexts.map(|(table, node)| i64::from(table.value(node).backoff)).sum(),
+            FRACTION_BITS,
+        )
+    }
+
+    #[inline(always)]
+    fn known(&self, word: u32) -> u32 {
+        if (word as usize) < self.vocabulary.len() { word } else { UNKNOWN }
+    }
+
+    #[inline(always)]
+    fn unigram(&self, word: u32) -> Found {
+        Found { node: word + 1, value: self.tables[0].value_at(word + 1) }
+    }
+
+    /// Tries every order, because a mispredicted branch costs more than a lookup, and because lookups
+    /// that do not wait for each other miss the cache together.
+    #[inline(always)]
+    fn step<V: Simd>(&self, simd: V, state: &mut State, word: u32) -> (i64, u32) {
+        let word = self.known(word);
+        let mut found = self.unigram(word);
+        let (mut sum, mut matched) = (i64::from(found.value.probability), 1);
+        let mut backoff = self.tables[0].value_at(state.nodes[0]).backoff;
+        for index in 1..self.order() {
+            let table = &self.tables[index];
+            let parent = core::mem::replace(&mut state.nodes[index - 1], found.context());
+            // With no parent, always search the same line, which stays in the cache.
+            found = match VECTORS || parent != 0 {
+                true => table.find(simd, parent, select_unpredictable(parent != 0, word, 0)),
+                false => Found { node: 0, value: Default::default() },
+            };
+            let present = found.node != 0;
+            sum = select_unpredictable(present, found.value.probability.into(), sum + i64::from(backoff));
+            matched = select_unpredictable(present, index as u32 + 1, matched);
+            if index + 1 < self.order() {
+                backoff = table.value(state.nodes[index]).backoff;
+            }
+        }
+        (sum, matched)
+    }
+}

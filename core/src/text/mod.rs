@@ -1,0 +1,5 @@
+//! Text as people write it.
+
+mod words;
+
+pub use words::{SplitWords, split_words};

@@ -1,0 +1,83 @@
+//! Recovers the n-grams of a packed model.
+
+use anyhow::{Result, ensure};
+use dunnock_core::Error;
+use dunnock_core::lm::layout::{FRACTION_BITS, LANES, Shape, Value};
+use dunnock_core::lm::{LanguageModel, Table};
+
+use super::{Ngrams, Order};
+use crate::sort::{for_each_group, group_by_key};
+use crate::words::Words;
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    context: u32,
+    word: u32,
+    node: u32,
+}
+
+impl Ngrams {
+    /// The n-grams of a packed model, with the values that it holds.
+    pub fn unpack(lm: &LanguageModel) -> Result<Self> {
+        let words: Words = (0..lm.vocabulary().len() as u32).map(|id| lm.vocabulary().word(id)).collect();
+        ensure!(words.len() == lm.vocabulary().len(), Error::Corrupt);
+        let (mut orders, mut index_of_node, mut contexts) = (Vec::new(), Vec::new(), 1);
+        for (level, table) in lm.tables().iter().enumerate() {
+            let entries: Vec<Entry> = match level {
+                0 => (0..words.len() as u32).map(|word| Entry { context: 0, word, node: word + 1 }).collect(),
+                _ => entries(table, &index_of_node).ok_or(Error::Corrupt)?,
+            };
+            ensure!(entries.iter().all(|entry| (entry.word as usize) < words.len()), Error::Corrupt);
+            let (starts, mut entries) =
+                group_by_key(contexts, || entries.iter().copied(), |entry| entry.context as usize);
+            for_each_group(&starts, &mut entries, &|_, family| {
+                family.sort_unstable_by_key(|entry| entry.word)
+            });
+            index_of_node = vec![None; (table.lines.len() * LANES).max(entries.len() + 1)];
+            (0..).zip(&entries).for_each(|(index, entry)| index_of_node[entry.node as usize] = Some(index));
+            contexts = entries.len();
+            let column = |field: fn(Value) -> i32| -> Vec<f32> {
+                entries
+                    .iter()
+                    .map(|entry| field(table.value(entry.node)) as f32 / (1 << FRACTION_BITS) as f32)
+                    .collect()
+            };
+            orders.push(Order {
+                starts,
+                words: entries.iter().map(|entry| entry.word).collect(),
+                probabilities: column(|value| value.probability),
+                backoffs: if level + 1 < lm.order() { column(|value| value.backoff) } else { Vec::new() },
+            });
+        }
+        Ok(Self { words, orders, scores_end: lm.scores_end() })
+    }
+}
+
+fn entries(table: &Table, index_of_parent: &[Option<u32>]) -> Option<Vec<Entry>> {
+    let shape = &table.shape;
+    let inverses = [shape.parent_factor, shape.word_factor]
+        .map(|factor| inverse(factor.wrapping_shr(factor.trailing_zeros())));
+    let used = (0..).zip(table.lines.as_flattened()).filter(|(_, entry)| *entry & shape.code_mask != 0);
+    used.map(|(node, entry)| {
+        let key = entry & !shape.code_mask;
+        let (parent, word) =
+            invert(shape, inverses, node / LANES as u32, key, *table.pilots.get(shape.group(key))?)?;
+        Some(Entry { context: (*index_of_parent.get(parent as usize)?)?, word, node })
+    })
+    .collect()
+}
+
+/// Undoes [`Shape::line`] for the parent's high bits, then [`Shape::key`] for its low bits and the word.
+fn invert(shape: &Shape, inverses: [u32; 2], line: u32, key: u32, pilot: u8) -> Option<(u32, u32)> {
+    let code_bits = shape.code_mask.count_ones();
+    let high =
+        ((line + shape.lines - shape.line(0, key, pilot)) % shape.lines).checked_shl(shape.parent_bits)?;
+    let low = key.checked_shr(code_bits)?.wrapping_mul(inverses[0]) & !(u32::MAX << shape.parent_bits);
+    let rest = key.wrapping_sub(shape.key(high | low, 0));
+    Some((high | low, rest.wrapping_mul(inverses[1]).checked_shr(code_bits + shape.parent_bits)?))
+}
+
+/// The inverse of an odd number modulo 2<sup>32</sup>, by Newton's method.
+fn inverse(odd: u32) -> u32 {
+    (0..4).fold(odd, |guess, _| guess.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(guess))))
+}
