@@ -116,7 +116,7 @@ fn other_tools_files_import() {
             .err()
             .unwrap()
             .to_string()
-            .contains("bad-truncated.lm.gz:19: the file ends")
+            .contains("bad-truncated.lm.gz:18: the file ends")
     );
 }
 
