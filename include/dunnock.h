@@ -140,6 +140,27 @@
 #define DUNNOCK_ERROR_UNKNOWN_WORD -15
 
 /**
+ * For an input's `kind`: `values` has, for each step, a `float` log-likelihood for each state. Minus
+ * infinity rules a state out. Every model takes these.
+ */
+#define DUNNOCK_HMM_SCORES 0
+
+/**
+ * For an input's `kind`: `values` has a `uint32_t` symbol for each step.
+ */
+#define DUNNOCK_HMM_SYMBOLS 1
+
+/**
+ * For an input's `kind`: `values` has a vector of `float` for each step.
+ */
+#define DUNNOCK_HMM_VECTORS 2
+
+/**
+ * Stands in a path at the steps that were undecided when the last possible path ended.
+ */
+#define DUNNOCK_HMM_NO_STATE 4294967295
+
+/**
  * The id of every word that the model does not know.
  */
 #define DUNNOCK_LM_UNKNOWN 0
@@ -148,6 +169,11 @@
  * The id that ends a sentence.
  */
 #define DUNNOCK_LM_END 2
+
+/**
+ * A Viterbi decoder and forward-backward for one HMM.
+ */
+typedef struct dunnock_hmm dunnock_hmm;
 
 /**
  * An n-gram model. It never changes, so threads may share one.
@@ -167,6 +193,68 @@ typedef struct dunnock_model {
    */
   size_t length;
 } dunnock_model;
+
+/**
+ * The settings of an HMM decoder.
+ */
+typedef struct dunnock_hmm_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * How many steps Viterbi remembers (128). A sequence that fits is decoded exactly.
+   */
+  uint32_t window;
+  /**
+   * The longest sequence for `dunnock_hmm_posteriors` (0).
+   */
+  uint32_t posterior_steps;
+} dunnock_hmm_config;
+
+/**
+ * A run of observations.
+ */
+typedef struct dunnock_hmm_input {
+  /**
+   * `DUNNOCK_HMM_SCORES`, `DUNNOCK_HMM_SYMBOLS` or `DUNNOCK_HMM_VECTORS`.
+   */
+  uint32_t kind;
+  /**
+   * The observations, step after step.
+   */
+  const void *values;
+  /**
+   * The number of steps.
+   */
+  size_t steps;
+} dunnock_hmm_input;
+
+/**
+ * What an HMM call found.
+ */
+typedef struct dunnock_hmm_result {
+  /**
+   * The log probability in units of 1/65536, which stays precise over millions of steps.
+   */
+  int64_t exact_score;
+  /**
+   * The number of steps written, or the number needed after `SHORT_BUFFER`.
+   */
+  size_t steps;
+  /**
+   * The log probability; minus infinity if no path is possible.
+   */
+  float score;
+  /**
+   * How often a full window forced a choice between live paths. If never, the path is the best one.
+   */
+  uint32_t forced;
+} dunnock_hmm_result;
 
 /**
  * Settings of an n-gram model.
@@ -265,6 +353,99 @@ int32_t dunnock_model_open(const void *bytes, size_t length, uint32_t flags, str
  * A static message for a status.
  */
 const char *dunnock_status_text(int32_t status);
+
+/**
+ * Fills `config`, of `size` bytes, with the defaults.
+ */
+int32_t dunnock_hmm_config_default(struct dunnock_hmm_config *config, size_t size);
+
+/**
+ * Stores the bytes that a decoder needs.
+ */
+int32_t dunnock_hmm_size(const struct dunnock_model *model,
+                         const struct dunnock_hmm_config *config,
+                         size_t *bytes);
+
+/**
+ * Builds a decoder in `memory`.
+ */
+int32_t dunnock_hmm_init(void *memory,
+                         size_t bytes,
+                         const struct dunnock_model *model,
+                         const struct dunnock_hmm_config *config,
+                         struct dunnock_hmm **hmm);
+
+/**
+ * Stores the number of states, and the length of a Gaussian model's vectors or else 0. Both are optional.
+ */
+int32_t dunnock_hmm_shape(const struct dunnock_hmm *hmm, size_t *states, size_t *dimensions);
+
+/**
+ * Stores the symbol for a word. A tagger has one for any word; other models may give `UNKNOWN_WORD`.
+ */
+int32_t dunnock_hmm_symbol(const struct dunnock_hmm *hmm, const char *word, size_t length, uint32_t *symbol);
+
+/**
+ * Writes the name of a state. `length` is optional.
+ */
+int32_t dunnock_hmm_state_name(const struct dunnock_hmm *hmm,
+                               uint32_t state,
+                               char *buffer,
+                               size_t capacity,
+                               size_t *length);
+
+/**
+ * Decodes a whole sequence, dropping any stream in progress, and writes a state for each step.
+ *
+ * This and the other calls that take input fail with `NOT_FINITE` for a NaN, `UNKNOWN_WORD` for a symbol
+ * out of range, and `WRONG_KIND` for a kind that the model lacks. They then change nothing.
+ */
+int32_t dunnock_hmm_decode(struct dunnock_hmm *hmm,
+                           const struct dunnock_hmm_input *input,
+                           uint32_t *path,
+                           size_t capacity,
+                           struct dunnock_hmm_result *result);
+
+/**
+ * Goes on with a stream, writes the states that are now decided, and stores their number in `count`.
+ * They are at most `input->steps + window / 2`, and do not depend on how the stream is cut.
+ */
+int32_t dunnock_hmm_feed(struct dunnock_hmm *hmm,
+                         const struct dunnock_hmm_input *input,
+                         uint32_t *path,
+                         size_t capacity,
+                         size_t *count);
+
+/**
+ * Writes the best guess so far for the undecided steps, which are at most `window`.
+ */
+int32_t dunnock_hmm_partial(struct dunnock_hmm *hmm,
+                            uint32_t *path,
+                            size_t capacity,
+                            struct dunnock_hmm_result *result);
+
+/**
+ * Ends the stream and writes its remaining states, at most `window`. The next feed starts a new one.
+ */
+int32_t dunnock_hmm_finish(struct dunnock_hmm *hmm,
+                           uint32_t *path,
+                           size_t capacity,
+                           struct dunnock_hmm_result *result);
+
+/**
+ * Drops the stream in progress.
+ */
+int32_t dunnock_hmm_reset(struct dunnock_hmm *hmm);
+
+/**
+ * Finds the likelihood of a sequence over all paths and, unless `capacity` is 0, writes the probability
+ * of each state at each step. For that the sequence must fit `posterior_steps`, or it gives `PAST_LIMIT`.
+ */
+int32_t dunnock_hmm_posteriors(struct dunnock_hmm *hmm,
+                               const struct dunnock_hmm_input *input,
+                               float *posteriors,
+                               size_t capacity,
+                               struct dunnock_hmm_result *result);
 
 /**
  * Fills `config` with the defaults. Pass `sizeof *config` as `size`.

@@ -1,1 +1,3 @@
-//! Parsing.
+//! Grammars: reading, training, packing and evaluating them.
+
+pub mod tree;
