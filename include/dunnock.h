@@ -171,6 +171,11 @@
 #define DUNNOCK_LM_END 2
 
 /**
+ * A speech recogniser, for one stream of mono audio of any length.
+ */
+typedef struct dunnock_asr dunnock_asr;
+
+/**
  * A Viterbi decoder and forward-backward for one HMM.
  */
 typedef struct dunnock_hmm dunnock_hmm;
@@ -330,6 +335,133 @@ typedef struct dunnock_lm_prediction {
    */
   float score;
 } dunnock_lm_prediction;
+
+/**
+ * How to recognise. Beams and scores are natural logarithms.
+ */
+typedef struct dunnock_asr_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The rate of the audio, from 4000 to 384000. The default is 16000.
+   */
+  uint32_t sample_rate;
+  /**
+   * How much speech to hear before searching any, unless the speaker pauses first. The default suits
+   * live audio; 15000 is more accurate for a recording.
+   */
+  uint32_t warm_up_ms;
+  /**
+   * The silence after a word that ends an utterance.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * The most words that `dunnock_asr_align` will be given. The default is 0.
+   */
+  uint32_t transcript_words;
+  /**
+   * How many different sentences to find for each utterance, up to 100.
+   */
+  uint32_t nbest;
+  /**
+   * The beams narrow to keep about this many phone HMMs.
+   */
+  uint32_t max_active;
+  /**
+   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
+   */
+  uint32_t lattice_nodes;
+  /**
+   * Room for pronunciation trees. It changes speed only.
+   */
+  uint32_t cache_bytes;
+  /**
+   * A path this far behind the best is dropped.
+   */
+  float beam;
+  /**
+   * The same for a path that ends a word.
+   */
+  float word_beam;
+  /**
+   * What the language model's scores are multiplied by.
+   */
+  float language_weight;
+  /**
+   * Added for each word.
+   */
+  float word_score;
+  /**
+   * Added for each silence.
+   */
+  float silence_score;
+  /**
+   * Added for each noise.
+   */
+  float noise_score;
+} dunnock_asr_config;
+
+/**
+ * A recognised word.
+ */
+typedef struct dunnock_asr_word {
+  /**
+   * When it starts, counted from the first sample since the last reset.
+   */
+  uint64_t start_ms;
+  /**
+   * When it ends.
+   */
+  uint64_t end_ms;
+  /**
+   * Its spelling, inside the model. It does not end with a NUL.
+   */
+  const char *text;
+  /**
+   * The length of that.
+   */
+  size_t length;
+  /**
+   * An estimate of the probability that it is right. It is 0 in a partial result.
+   */
+  float confidence;
+} dunnock_asr_word;
+
+/**
+ * Facts about a sentence and its utterance.
+ */
+typedef struct dunnock_asr_result {
+  /**
+   * The sentence's acoustic log-likelihood, plus its weighted language score and penalties.
+   */
+  float score;
+  /**
+   * The number of sentences, from 1 to the config's `nbest`.
+   */
+  uint32_t sentences;
+  /**
+   * 1 if the utterance ended on a whole sentence. An alignment that did not has failed.
+   */
+  uint32_t complete;
+  /**
+   * The frames searched.
+   */
+  uint32_t frames;
+  /**
+   * Those in which a full beam pruned harder.
+   */
+  uint32_t crowded_frames;
+  /**
+   * The most phone HMMs that were active at once.
+   */
+  uint32_t peak_active;
+} dunnock_asr_result;
 
 #ifdef __cplusplus
 extern "C" {
@@ -531,6 +663,101 @@ int32_t dunnock_lm_predict(const struct dunnock_lm *lm,
                            struct dunnock_lm_prediction *predictions,
                            size_t capacity,
                            size_t *count);
+
+/**
+ * The bytes that `dunnock_asr_init` needs.
+ *
+ * Fails with `WRONG_KIND` if the model is not for speech, or `BAD_ARGUMENT` for a setting out of range.
+ */
+int32_t dunnock_asr_size(const struct dunnock_model *model,
+                         const struct dunnock_asr_config *config,
+                         size_t *bytes);
+
+/**
+ * Builds a recogniser in `memory`, ready for audio.
+ */
+int32_t dunnock_asr_init(void *memory,
+                         size_t bytes,
+                         const struct dunnock_model *model,
+                         const struct dunnock_asr_config *config,
+                         struct dunnock_asr **asr);
+
+/**
+ * Takes samples until an utterance ends or there are no more, and stores how many it took.
+ *
+ * If one ended, `*ended` is 1. Read its result, which the next feed or finish discards, and call again
+ * with the remaining samples, even if there are none. Otherwise all were taken.
+ *
+ * Fails with `WRONG_ORDER` after `dunnock_asr_finish`, until a reset.
+ */
+int32_t dunnock_asr_feed(struct dunnock_asr *asr,
+                         const int16_t *samples,
+                         size_t count,
+                         size_t *taken,
+                         uint32_t *ended);
+
+/**
+ * The same for samples whose full scale is 1. Fails with `NOT_FINITE`, having stopped short of the bad
+ * sample; the recogniser can go on.
+ */
+int32_t dunnock_asr_feed_f32(struct dunnock_asr *asr,
+                             const float *samples,
+                             size_t count,
+                             size_t *taken,
+                             uint32_t *ended);
+
+/**
+ * Ends the audio. The result is then the last utterance, which may have no words.
+ *
+ * Fails with `WRONG_ORDER` if the audio has ended already.
+ */
+int32_t dunnock_asr_finish(struct dunnock_asr *asr);
+
+/**
+ * Forgets all audio and any transcript. Results are then those of a new recogniser.
+ */
+int32_t dunnock_asr_reset(struct dunnock_asr *asr);
+
+/**
+ * Resets, and then takes all the audio up to `dunnock_asr_finish` as one utterance with these words.
+ * Check the result's `complete` before trusting its times.
+ *
+ * Fails with `UNKNOWN_WORD`, or `PAST_LIMIT` beyond the config's `transcript_words`.
+ */
+int32_t dunnock_asr_align(struct dunnock_asr *asr, const char *transcript, size_t length);
+
+/**
+ * Fills a config with the defaults. Pass `sizeof *config`.
+ */
+int32_t dunnock_asr_config_default(struct dunnock_asr_config *config, size_t size);
+
+/**
+ * Writes the best guess at the utterance so far, and makes it the result. Its words may yet change.
+ */
+int32_t dunnock_asr_partial(struct dunnock_asr *asr, char *text, size_t capacity, size_t *length);
+
+/**
+ * Writes a sentence of the result. Rank 0 is the best; one past the last is a `BAD_ARGUMENT`.
+ */
+int32_t dunnock_asr_text(const struct dunnock_asr *asr,
+                         uint32_t rank,
+                         char *text,
+                         size_t capacity,
+                         size_t *length);
+
+/**
+ * Writes the words of a sentence, and stores how many there are, even if they do not fit.
+ */
+int32_t dunnock_asr_words(const struct dunnock_asr *asr,
+                          uint32_t rank,
+                          struct dunnock_asr_word *words,
+                          size_t capacity,
+                          size_t *count);
+
+/**
+ * Stores the facts about a sentence.
+ */
+int32_t dunnock_asr_describe(const struct dunnock_asr *asr, uint32_t rank, struct dunnock_asr_result *result);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,1 +1,33 @@
-//! Speech recognition.
+//! Streaming speech recognition and forced alignment.
+//!
+//! ```
+//! # fn example(bytes: &[u8], mut samples: &[i16], memory: &mut dunnock_core::workspace::Memory)
+//! # -> dunnock_core::Result<()> {
+//! use dunnock_core::Model;
+//! use dunnock_core::speech::{Config, Recognizer, SpeechModel};
+//!
+//! let model = SpeechModel::new(&Model::open(bytes)?)?;
+//! let mut recognizer = Recognizer::<f32>::new(&model, &Config::new(&model), memory)?;
+//! while recognizer.feed(&mut samples)? {
+//!     recognizer.words(0).for_each(|word| println!("{}", word.text));
+//! }
+//! recognizer.finish()?;
+//! recognizer.words(0).for_each(|word| println!("{}", word.text));
+//! # Ok(()) }
+//! ```
+
+mod config;
+pub mod front;
+pub mod lexicon;
+pub mod lookahead;
+pub mod mixtures;
+mod model;
+pub mod phones;
+mod recognizer;
+pub mod search;
+mod task;
+
+pub use config::{Config, MAX_TRANSCRIPT_WORDS};
+pub use model::{COMPONENT, FRONT_END, LEXICON, LOOKAHEAD, MIXTURES, NGRAMS, PHONES, SpeechModel};
+pub use recognizer::{Recognizer, Word};
+pub use task::{Dictation, state_key};

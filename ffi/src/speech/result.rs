@@ -1,0 +1,123 @@
+//! Reading what was recognised.
+
+use core::ffi::c_char;
+
+use dunnock_core::speech::Word;
+use dunnock_core::{Error, Result, Score};
+
+use super::dunnock_asr;
+use crate::args;
+use crate::scoring::either;
+use crate::status::status;
+
+/// A recognised word.
+#[repr(C)]
+pub struct dunnock_asr_word {
+    /// When it starts, counted from the first sample since the last reset.
+    pub start_ms: u64,
+    /// When it ends.
+    pub end_ms: u64,
+    /// Its spelling, inside the model. It does not end with a NUL.
+    pub text: *const c_char,
+    /// The length of that.
+    pub length: usize,
+    /// An estimate of the probability that it is right. It is 0 in a partial result.
+    pub confidence: f32,
+}
+
+/// Facts about a sentence and its utterance.
+#[repr(C)]
+pub struct dunnock_asr_result {
+    /// The sentence's acoustic log-likelihood, plus its weighted language score and penalties.
+    pub score: f32,
+    /// The number of sentences, from 1 to the config's `nbest`.
+    pub sentences: u32,
+    /// 1 if the utterance ended on a whole sentence. An alignment that did not has failed.
+    pub complete: u32,
+    /// The frames searched.
+    pub frames: u32,
+    /// Those in which a full beam pruned harder.
+    pub crowded_frames: u32,
+    /// The most phone HMMs that were active at once.
+    pub peak_active: u32,
+}
+
+unsafe fn with_sentence<'a>(asr: *const dunnock_asr, rank: u32) -> Result<&'a dunnock_asr> {
+    let asr = args::shared(asr)?;
+    let sentences = either!(&asr.0, recognizer => recognizer.sentences());
+    if (rank as usize) < sentences { Ok(asr) } else { Err(Error::BadArgument) }
+}
+
+/// Writes the best guess at the utterance so far, and makes it the result. Its words may yet change.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_asr_partial(
+    asr: *mut dunnock_asr,
+    text: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+) -> i32 {
+    if let Ok(asr) = args::unique(asr) {
+        either!(&mut asr.0, recognizer => recognizer.partial());
+    }
+    dunnock_asr_text(asr, 0, text, capacity, length)
+}
+
+/// Writes a sentence of the result. Rank 0 is the best; one past the last is a `BAD_ARGUMENT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_asr_text(
+    asr: *const dunnock_asr,
+    rank: u32,
+    text: *mut c_char,
+    capacity: usize,
+    length: *mut usize,
+) -> i32 {
+    status(|| {
+        args::write_text(text, capacity, length, |text| {
+            either!(&with_sentence(asr, rank)?.0, recognizer => recognizer.write_text(rank as usize, text))
+                .map_err(|_| Error::ShortBuffer)
+        })
+    })
+}
+
+/// Writes the words of a sentence, and stores how many there are, even if they do not fit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_asr_words(
+    asr: *const dunnock_asr,
+    rank: u32,
+    words: *mut dunnock_asr_word,
+    capacity: usize,
+    count: *mut usize,
+) -> i32 {
+    let convert = |Word { text, start_ms, end_ms, confidence }| dunnock_asr_word {
+        start_ms,
+        end_ms,
+        text: text.as_ptr().cast(),
+        length: text.len(),
+        confidence: confidence.to_f32(),
+    };
+    status(|| {
+        either!(&with_sentence(asr, rank)?.0, recognizer => {
+            args::write_array(words, capacity, count, recognizer.words(rank as usize).map(convert))
+        })
+    })
+}
+
+/// Stores the facts about a sentence.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_asr_describe(
+    asr: *const dunnock_asr,
+    rank: u32,
+    result: *mut dunnock_asr_result,
+) -> i32 {
+    status(|| {
+        *args::unique(result)? = either!(&with_sentence(asr, rank)?.0, recognizer => dunnock_asr_result {
+            score: recognizer.score(rank as usize).to_f32(),
+            sentences: recognizer.sentences() as u32,
+            complete: recognizer.is_complete().into(),
+            frames: recognizer.statistics().frames,
+            crowded_frames: recognizer.statistics().crowded_frames,
+            peak_active: recognizer.statistics().peak_active,
+        });
+        Ok(())
+    })
+}

@@ -1,0 +1,13 @@
+//! Speech recognition, through Rust, the command line and C.
+
+mod c_api;
+mod command_line;
+mod front_end;
+mod import;
+mod mixtures;
+mod real;
+mod recognizer;
+mod search;
+#[path = "../support/mod.rs"]
+mod support;
+mod toy;

@@ -1,0 +1,150 @@
+//! Reads recordings, a block at a time, as one channel.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use symphonia::core::codecs::audio::AudioDecoder;
+use symphonia::core::errors::Error;
+use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::io::{MediaSourceStream, ReadOnlySource};
+
+use crate::io::open_bytes;
+
+/// The shape of headerless PCM, which is signed, 16-bit and little-endian.
+#[derive(Clone, Copy)]
+pub struct RawFormat {
+    /// Samples a second in each channel.
+    pub sample_rate: u32,
+    /// Interleaved channels.
+    pub channels: usize,
+}
+
+enum Source {
+    Raw {
+        bytes: BufReader<Box<dyn Read + Send>>,
+        channels: usize,
+        pending: Vec<u8>,
+    },
+    Encoded {
+        format: Box<dyn FormatReader>,
+        decoder: Box<dyn AudioDecoder>,
+        track: u32,
+        promised: Option<u64>,
+    },
+}
+
+/// A recording that is being read.
+pub struct Audio {
+    source: Source,
+    sample_rate: u32,
+    samples: Vec<f32>,
+    delivered: u64,
+}
+
+impl Audio {
+    /// Opens WAV, FLAC, MP3 or Ogg, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let is_pipe = path == Path::new("-") || !path.is_file();
+        let bytes: Box<dyn Read + Send + Sync> =
+            if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = BufReader::new(bytes);
+        ensure!(!bytes.fill_buf()?.is_empty(), "the file is empty");
+        let stream = MediaSourceStream::new(Box::new(ReadOnlySource::new(bytes)), Default::default());
+        let probed = symphonia::default::get_probe().probe(
+            &Default::default(),
+            stream,
+            Default::default(),
+            Default::default(),
+        );
+        let format = probed.map_err(|error| {
+            anyhow!("not whole WAV, FLAC, MP3 or Ogg Vorbis audio ({error}); raw PCM needs --raw")
+        })?;
+        let track = format.default_track(TrackType::Audio).context("there is no audio track")?;
+        let parameters =
+            track.codec_params.as_ref().and_then(|codec| codec.audio()).context("the codec is unknown")?;
+        let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default());
+        let decoder = decoder.context("the codec is not supported; use PCM, FLAC, MP3 or Vorbis")?;
+        let sample_rate = parameters.sample_rate.context("the sample rate is not given")?;
+        // A program that writes to a pipe cannot know the length, and puts a huge one in the header.
+        let promised = track.num_frames.filter(|&frames| !is_pipe && frames < 1 << 28);
+        let source = Source::Encoded { track: track.id, format, decoder, promised };
+        Ok(Self { source, sample_rate, samples: Vec::new(), delivered: 0 })
+    }
+
+    /// Opens headerless PCM, or standard input for `-`.
+    pub fn open_raw(path: &Path, RawFormat { sample_rate, channels }: RawFormat) -> Result<Self> {
+        ensure!(channels > 0, "there must be a channel");
+        let source = Source::Raw { bytes: BufReader::new(open_bytes(path)?), channels, pending: Vec::new() };
+        Ok(Self { source, sample_rate, samples: Vec::new(), delivered: 0 })
+    }
+
+    /// Samples a second.
+    pub fn sample_rate(&self) -> u32 {
+        self.sample_rate
+    }
+
+    /// The samples that have arrived, with a full scale of 1, or `None` at the end.
+    pub fn next_block(&mut self) -> Result<Option<&[f32]>> {
+        let Some(channels) = self.read_interleaved()? else {
+            if let Source::Encoded { promised: Some(promised), .. } = self.source {
+                // Lossy formats count their padding in various ways, so a quarter second may be missing.
+                let whole = self.delivered + u64::from(self.sample_rate / 4) >= promised;
+                ensure!(whole, "the file is truncated: it holds {} of {promised} samples", self.delivered);
+            }
+            return Ok(None);
+        };
+        let frames = self.samples.len() / channels;
+        if channels > 1 {
+            for frame in 0..frames {
+                self.samples[frame] =
+                    self.samples[frame * channels..][..channels].iter().sum::<f32>() / channels as f32;
+            }
+        }
+        self.delivered += frames as u64;
+        Ok(Some(&self.samples[..frames]))
+    }
+
+    /// All the remaining samples.
+    pub fn read_to_end(&mut self) -> Result<Vec<f32>> {
+        let mut samples = Vec::new();
+        while let Some(block) = self.next_block()? {
+            samples.extend(block);
+        }
+        Ok(samples)
+    }
+
+    /// Fills `samples`, and gives the number of channels in them.
+    fn read_interleaved(&mut self) -> Result<Option<usize>> {
+        match &mut self.source {
+            Source::Raw { bytes, channels, pending } => {
+                let arrived = bytes.fill_buf()?.len();
+                pending.extend(bytes.buffer());
+                bytes.consume(arrived);
+                let whole = pending.len() - pending.len() % (2 * *channels);
+                self.samples.clear();
+                let pairs = pending[..whole].as_chunks().0.iter();
+                self.samples.extend(pairs.map(|&pair| f32::from(i16::from_le_bytes(pair)) / 32768.0));
+                pending.drain(..whole);
+                Ok((arrived > 0).then_some(*channels))
+            }
+            Source::Encoded { format, decoder, track, .. } => loop {
+                let packet = match format.next_packet() {
+                    Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => None,
+                    packet => packet.context("the audio is damaged")?,
+                };
+                let Some(packet) = packet else { return Ok(None) };
+                if packet.track_id == *track {
+                    let block = decoder.decode(&packet).context("the audio is damaged")?;
+                    ensure!(
+                        block.spec().rate() == self.sample_rate,
+                        "the sample rate changes within the file"
+                    );
+                    block.copy_to_vec_interleaved(&mut self.samples);
+                    return Ok(Some(block.spec().channels().count().max(1)));
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Results that outlive the recogniser's next call, and their forms as text, JSON and subtitles.
+
+use std::fmt::Write;
+
+use dunnock_core::Score;
+use dunnock_core::speech::front::Number;
+use dunnock_core::speech::{Recognizer, Word};
+use serde_json::{Value, json};
+
+/// A subtitle is at most this long, and does not span a longer pause than this.
+const SUBTITLE_CHARACTERS: usize = 42;
+const SUBTITLE_MS: u64 = 6000;
+const SUBTITLE_PAUSE_MS: u64 = 500;
+
+/// The text of one rival for a whole transcript.
+#[derive(Clone, Default)]
+pub struct Sentence {
+    /// Its words.
+    pub text: String,
+    /// Its score.
+    pub score: f64,
+}
+
+/// All the utterances of a recording.
+pub struct Transcript<'m> {
+    /// The best words.
+    pub words: Vec<Word<'m>>,
+    /// The best texts, the best first.
+    pub sentences: Vec<Sentence>,
+    /// The frames searched.
+    pub frames: u64,
+    /// Those in which a full beam pruned harder.
+    pub crowded_frames: u64,
+    nbest: usize,
+}
+
+impl<'m> Transcript<'m> {
+    /// An empty transcript that keeps up to `nbest` texts.
+    pub fn new(nbest: usize) -> Self {
+        Self { words: Vec::new(), sentences: vec![Sentence::default()], frames: 0, crowded_frames: 0, nbest }
+    }
+
+    /// Appends the utterance that a recogniser has just ended.
+    pub fn add<S: Number>(&mut self, recognizer: &Recognizer<'m, S>) {
+        self.words.extend(recognizer.words(0));
+        self.frames += u64::from(recognizer.statistics().frames);
+        self.crowded_frames += u64::from(recognizer.statistics().crowded_frames);
+        let ranks = (0..self.sentences.len())
+            .flat_map(|earlier| (0..recognizer.sentences()).map(move |rank| (earlier, rank)));
+        let mut pairs: Vec<_> = ranks
+            .map(|(earlier, rank)| {
+                (self.sentences[earlier].score + recognizer.score(rank).to_f64(), earlier, rank)
+            })
+            .collect();
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut joined: Vec<Sentence> = Vec::new();
+        for (score, earlier, rank) in pairs {
+            let before = Some(&*self.sentences[earlier].text).filter(|text| !text.is_empty());
+            let text = before
+                .into_iter()
+                .chain(recognizer.words(rank).map(|word| word.text))
+                .collect::<Vec<_>>()
+                .join(" ");
+            if joined.iter().all(|other| other.text != text) {
+                joined.push(Sentence { text, score });
+            }
+            if joined.len() >= self.nbest {
+                break;
+            }
+        }
+        self.sentences = joined;
+    }
+
+    /// The best text.
+    pub fn text(&self) -> &str {
+        &self.sentences[0].text
+    }
+
+    /// `text`, `score`, `words` with times in seconds, and `nbest` if several were asked for.
+    pub fn to_json(&self) -> Value {
+        let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
+        let word = |word: &Word| {
+            let [start, end] = [word.start_ms, word.end_ms].map(|time| time as f64 / 1000.0);
+            json!({"word": word.text, "start": start, "end": end, "confidence": rounded(word.confidence.to_f32().into())})
+        };
+        let sentence = |sentence: &Sentence| json!({"text": sentence.text, "score": rounded(sentence.score)});
+        let mut object = sentence(&self.sentences[0]);
+        object["words"] = self.words.iter().map(word).collect();
+        if self.nbest > 1 {
+            object["nbest"] = self.sentences.iter().map(sentence).collect();
+        }
+        object["frames"] = self.frames.into();
+        object["crowded_frames"] = self.crowded_frames.into();
+        object
+    }
+
+    /// SubRip subtitles of one line each.
+    pub fn to_srt(&self) -> String {
+        let time = |ms: u64| {
+            format!("{:02}:{:02}:{:02},{:03}", ms / 3_600_000, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000)
+        };
+        let (mut srt, mut rest, mut number) = (String::new(), &self.words[..], 0);
+        while let Some(words @ [first, ..]) = rest.split_off(..subtitle_length(rest)) {
+            // Players read angle brackets as markup, and SubRip has no escape.
+            let text = words
+                .iter()
+                .map(|word| word.text)
+                .collect::<Vec<_>>()
+                .join(" ")
+                .replace('<', "‹")
+                .replace('>', "›");
+            number += 1;
+            let _ = writeln!(
+                srt,
+                "{number}\n{} --> {}\n{text}\n",
+                time(first.start_ms),
+                time(words[words.len() - 1].end_ms)
+            );
+        }
+        srt
+    }
+}
+
+fn subtitle_length(words: &[Word]) -> usize {
+    let Some(first) = words.first() else { return 0 };
+    let mut characters = first.text.chars().count();
+    let fits = |pair: &&[Word]| {
+        characters += 1 + pair[1].text.chars().count();
+        characters <= SUBTITLE_CHARACTERS
+            && pair[1].end_ms <= first.start_ms + SUBTITLE_MS
+            && pair[1].start_ms < pair[0].end_ms + SUBTITLE_PAUSE_MS
+    };
+    1 + words.windows(2).take_while(fits).count()
+}
