@@ -171,6 +171,21 @@
 #define DUNNOCK_LM_END 2
 
 /**
+ * For a config's `search`: exhaustive for an imported grammar, pruned for a trained one.
+ */
+#define DUNNOCK_PARSE_DEFAULT 0
+
+/**
+ * For a config's `search`: find the best tree. A chart that does not fit gives `SHORT_WORKSPACE`.
+ */
+#define DUNNOCK_PARSE_EXHAUSTIVE 1
+
+/**
+ * For a config's `search`: use a beam, which widens before it reports no parse and narrows to fit the chart.
+ */
+#define DUNNOCK_PARSE_PRUNED 2
+
+/**
  * A speech recogniser, for one stream of mono audio of any length.
  */
 typedef struct dunnock_asr dunnock_asr;
@@ -184,6 +199,11 @@ typedef struct dunnock_hmm dunnock_hmm;
  * An n-gram model. It never changes, so threads may share one.
  */
 typedef struct dunnock_lm dunnock_lm;
+
+/**
+ * A parser.
+ */
+typedef struct dunnock_parser dunnock_parser;
 
 /**
  * An opened model. `dunnock_model_open` fills it. It may be copied, and shared between threads.
@@ -335,6 +355,124 @@ typedef struct dunnock_lm_prediction {
    */
   float score;
 } dunnock_lm_prediction;
+
+/**
+ * The settings of a parser.
+ */
+typedef struct dunnock_parser_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * One of `DUNNOCK_PARSE_...`.
+   */
+  uint32_t search;
+  /**
+   * The most words of a sentence (40).
+   */
+  uint32_t max_words;
+  /**
+   * The most bytes of those words together; 0 means 32 for each.
+   */
+  uint32_t max_bytes;
+  /**
+   * The most trees of a sentence (1).
+   */
+  uint32_t trees;
+  /**
+   * The room for the chart; 0 means enough for any sentence, or for a latent grammar any usual one.
+   */
+  uint32_t chart_bytes;
+  /**
+   * The most tokens of the meanings that are being built at one time (2048), at 12 bytes each.
+   */
+  uint32_t meaning_tokens;
+  /**
+   * The beam; 0 means the default.
+   */
+  float beam;
+  /**
+   * 1 splits text at white space only, and matches words exactly.
+   */
+  uint32_t tokenized;
+  /**
+   * 1 makes the default chart big enough for `dunnock_parser_count`.
+   */
+  uint32_t counting;
+} dunnock_parser_config;
+
+/**
+ * What a parser found.
+ */
+typedef struct dunnock_parse_result {
+  /**
+   * 1 if there is a tree. No parse is not a failure.
+   */
+  uint32_t found;
+  /**
+   * The tree's log probability; minus infinity if there is none.
+   */
+  float score;
+  /**
+   * The number of words.
+   */
+  uint32_t words;
+  /**
+   * How many of them the grammar lacks.
+   */
+  uint32_t unknown_words;
+  /**
+   * The number of the tree's nodes.
+   */
+  uint32_t nodes;
+  /**
+   * 1 if the beam had to narrow to fit the chart.
+   */
+  uint32_t narrowed;
+} dunnock_parse_result;
+
+/**
+ * A constituent or a word. Nodes are listed parents first, from left to right.
+ */
+typedef struct dunnock_node {
+  /**
+   * Its label or word, with no final NUL. It lasts until the next sentence.
+   */
+  const char *label;
+  /**
+   * The bytes of the label.
+   */
+  uint32_t label_length;
+  /**
+   * The index of its parent, or -1.
+   */
+  int32_t parent;
+  /**
+   * The number of its children.
+   */
+  uint32_t children;
+  /**
+   * Its first word.
+   */
+  uint32_t start;
+  /**
+   * The word after its last.
+   */
+  uint32_t end;
+  /**
+   * 1 if it is a word.
+   */
+  uint8_t is_word;
+  /**
+   * 1 if it is a word that the grammar lacks.
+   */
+  uint8_t is_unknown;
+} dunnock_node;
 
 /**
  * How to recognise. Beams and scores are natural logarithms.
@@ -663,6 +801,80 @@ int32_t dunnock_lm_predict(const struct dunnock_lm *lm,
                            struct dunnock_lm_prediction *predictions,
                            size_t capacity,
                            size_t *count);
+
+/**
+ * Fills `config`, of `size` bytes, with the defaults.
+ */
+int32_t dunnock_parser_config_default(struct dunnock_parser_config *config, size_t size);
+
+/**
+ * Stores the bytes that a parser needs.
+ */
+int32_t dunnock_parser_size(const struct dunnock_model *model,
+                            const struct dunnock_parser_config *config,
+                            size_t *bytes);
+
+/**
+ * Builds a parser in `memory`.
+ */
+int32_t dunnock_parser_init(void *memory,
+                            size_t bytes,
+                            const struct dunnock_model *model,
+                            const struct dunnock_parser_config *config,
+                            struct dunnock_parser **parser);
+
+/**
+ * Takes a sentence and finds its best tree. One with too many words or bytes gives `PAST_LIMIT`.
+ */
+int32_t dunnock_parser_parse(struct dunnock_parser *parser,
+                             const char *text,
+                             size_t length,
+                             struct dunnock_parse_result *result);
+
+/**
+ * Moves to the next best tree, up to the config's `trees`. After `dunnock_parser_probability`, `_count` or
+ * `_pieces`, which reuse the chart, it starts again from the best.
+ */
+int32_t dunnock_parser_next(struct dunnock_parser *parser, struct dunnock_parse_result *result);
+
+/**
+ * Writes the nodes of the present tree, and stores their number.
+ */
+int32_t dunnock_parser_nodes(const struct dunnock_parser *parser,
+                             struct dunnock_node *nodes,
+                             size_t capacity,
+                             size_t *count);
+
+/**
+ * Writes the present tree in brackets; the text is empty if there is none. `length` is optional.
+ */
+int32_t dunnock_parser_tree(const struct dunnock_parser *parser,
+                            char *buffer,
+                            size_t capacity,
+                            size_t *length);
+
+/**
+ * Writes the meaning of the present tree in NLTK's notation; the text is empty if it has none. With no tree
+ * it gives `WRONG_ORDER`, and for a term that outgrows its room or never stops reducing `PAST_LIMIT`.
+ */
+int32_t dunnock_parser_meaning(struct dunnock_parser *parser, char *buffer, size_t capacity, size_t *length);
+
+/**
+ * Explains a failure to parse: the nodes and the text become the fewest constituents that cover the sentence,
+ * each a root with its words under it. A word in no constituent is a root too.
+ */
+int32_t dunnock_parser_pieces(struct dunnock_parser *parser);
+
+/**
+ * Stores the log probability of the sentence over all its trees, or minus infinity. A grammar whose cycles
+ * have weights that sum to infinity gives `NOT_FINITE`.
+ */
+int32_t dunnock_parser_probability(struct dunnock_parser *parser, float *score);
+
+/**
+ * Stores the number of the sentence's trees. `UINT64_MAX` means that many or more, or infinitely many.
+ */
+int32_t dunnock_parser_count(struct dunnock_parser *parser, uint64_t *count);
 
 /**
  * The bytes that `dunnock_asr_init` needs.

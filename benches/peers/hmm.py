@@ -13,7 +13,7 @@ from typing import Any
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
-import librosa  # type: ignore
+import librosa
 import numpy as np
 from common import BUILD, DUNNOCK, cpu_seconds, print_table, run
 from hmmlearn import _hmmc, hmm  # type: ignore
@@ -95,7 +95,8 @@ def numpy_posteriors(start: Array, matrix: Array, scores: Array) -> Array:
         leaving = matrix @ (leaving * emitted[step])
         leaving /= leaving.sum()
         rows[step - 1] *= leaving
-    return rows / rows.sum(1, keepdims=True)
+    rows /= rows.sum(1, keepdims=True)
+    return rows
 
 
 def hmmlearn_posteriors(start: Array, matrix: Array, emitted: Array) -> tuple[float, Array, Array]:

@@ -126,7 +126,8 @@ fn training_recovers_the_model_behind_the_data() {
         (state, [5.0 * state as f64 + noise(), noise()], ["a", "b", "c"][state + random.usize(..2)])
     };
     let lines: Vec<Vec<_>> = (0..40).map(|_| (0..200).map(&mut step).collect()).collect();
-    let write = |name, line: &dyn Fn(&[(usize, [f64; 2], &str)]) -> String| {
+    type Step = (usize, [f64; 2], &'static str);
+    let write = |name, line: &dyn Fn(&[Step]) -> String| {
         scratch.write(name, lines.iter().map(|steps| line(steps) + "\n").collect::<String>())
     };
     write("labels", &|steps| steps.iter().map(|step| format!("{} ", step.0)).collect());

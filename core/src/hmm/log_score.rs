@@ -65,7 +65,7 @@ pub trait LogScore: Score {
     /// Raises what fell below the floor.
     fn floored<V: Simd, X: SimdBase<V, Element = Self::Lane>>(scores: X) -> X;
     /// Subtracts `best`, which is above the floor, and leaves the impossible impossible.
-    fn rebased<V: Simd, X: SimdBase<V, Element = Self::Lane>>(scores: X, best: Self) -> X;
+    fn rebased<V: Simd, X: SimdBase<V, Element = Self::Lane>>(scores: X, best: X) -> X;
 
     /// The score of either of two events.
     #[inline(always)]
@@ -167,7 +167,7 @@ impl LogScore for f32 {
         scores
     }
     #[inline(always)]
-    fn rebased<V: Simd, X: SimdBase<V, Element = f32>>(scores: X, best: f32) -> X {
+    fn rebased<V: Simd, X: SimdBase<V, Element = f32>>(scores: X, best: X) -> X {
         scores - best
     }
 }
@@ -285,8 +285,8 @@ impl LogScore for Fixed {
         scores.max(Self::FLOOR.0)
     }
     #[inline(always)]
-    fn rebased<V: Simd, X: SimdBase<V, Element = i32>>(scores: X, best: Fixed) -> X {
+    fn rebased<V: Simd, X: SimdBase<V, Element = i32>>(scores: X, best: X) -> X {
         let floor = X::splat(scores.token(), Self::FLOOR.0);
-        scores.simd_gt(floor).select((scores - best.0).max(Self::LOWEST.0), floor)
+        scores.simd_gt(floor).select((scores - best).max(Self::LOWEST.0), floor)
     }
 }

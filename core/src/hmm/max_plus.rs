@@ -34,17 +34,44 @@ fn rebase<V: Simd, S: LogScore, X: SimdBase<V, Element = S::Lane>>(
     for row in rows.chunks_exact_mut(stride) {
         let best = best::<V, S, X>(simd, row);
         for scores in row.chunks_exact_mut(X::LEN) {
-            S::rebased(load::<V, S, X>(simd, scores), best).store_slice(S::lanes_mut(scores));
+            S::rebased(load::<V, S, X>(simd, scores), X::splat(simd, best.lane()))
+                .store_slice(S::lanes_mut(scores));
         }
         sum += best.term();
     }
     sum
 }
 
+/// [`best`] of each row of four, in all its lanes.
+#[inline(always)]
+fn best_of_fours<V: Simd, S: LogScore, X: SimdBase<V, Element = S::Lane>>(rows: X) -> X {
+    let near = rows.max(S::LOWEST.lane()).max(rows.slide_within_blocks::<1>(rows));
+    near.max(rows.slide_within_blocks::<2>(rows).max(rows.slide_within_blocks::<3>(rows)))
+}
+
+#[inline(always)]
+fn rebase_fours<V: Simd, S: LogScore>(simd: V, rows: &mut [S]) -> S::Sum {
+    let (groups, rest) = rows.as_chunks_mut::<16>();
+    let mut sums =
+        [rebase::<V, S, S::X4<V>>(simd, rest, 4), Default::default(), Default::default(), Default::default()];
+    for group in groups {
+        let scores: S::X16<V> = load(simd, group);
+        let best = best_of_fours::<V, S, _>(scores);
+        S::rebased(scores, best).store_slice(S::lanes_mut(group));
+        for (row, sum) in sums.iter_mut().enumerate() {
+            *sum += S::from_lane(best[4 * row]).term();
+        }
+    }
+    sums.into_iter().fold(S::Sum::default(), |mut total, sum| {
+        total += sum;
+        total
+    })
+}
+
 /// Makes the highest score of each row zero, and gives the sum of what it took away.
 pub(super) fn rebase_rows<S: LogScore>(rows: &mut [S], stride: usize) -> S::Sum {
     crate::dispatch!(simd => match stride {
-        4 => rebase::<_, S, S::X4<_>>(simd, rows, 4),
+        4 => rebase_fours(simd, rows),
         _ => rebase::<_, S, S::X16<_>>(simd, rows, stride),
     })
 }
@@ -79,11 +106,11 @@ fn advance_four<V: Simd, S: LogScore>(simd: V, panels: &[S], rows: &mut [S]) -> 
     let mut sum = S::Sum::default();
     let mut last: S::X4<V> = load(simd, rows);
     for row in rows[4..].chunks_exact_mut(4) {
-        let best = S::LOWEST.higher(S::from_lane(last.reduce_max()));
+        let best = best_of_fours::<V, S, _>(last);
         let [a, b, c, d] = four_ways::<V, S>(&matrix, last);
         last = S::floored(S::rebased(a.max(b).max(c.max(d)), best) + load::<V, S, S::X4<V>>(simd, row));
         last.store_slice(S::lanes_mut(row));
-        sum += best.term();
+        sum += S::from_lane(best[0]).term();
     }
     sum
 }
@@ -144,7 +171,8 @@ fn advance_dense<V: Simd, S: LogScore, const VECTORS: usize>(
             );
             for (way, scores) in ways.into_iter().zip(row[panel * width..][..width].chunks_exact_mut(16)) {
                 let emitted: S::X16<V> = load(simd, scores);
-                S::floored(S::rebased(way, best) + emitted).store_slice(S::lanes_mut(scores));
+                S::floored(S::rebased(way, SimdBase::splat(simd, best.lane())) + emitted)
+                    .store_slice(S::lanes_mut(scores));
             }
         }
         sum += best.term();
@@ -172,7 +200,8 @@ fn advance_sparse<V: Simd, S: LogScore>(
         }
         for (way, scores) in ways.chunks_exact(4).zip(row.chunks_exact_mut(4)) {
             let (way, emitted): (S::X4<V>, S::X4<V>) = (load(simd, way), load(simd, scores));
-            S::floored(S::rebased(way, best) + emitted).store_slice(S::lanes_mut(scores));
+            S::floored(S::rebased(way, SimdBase::splat(simd, best.lane())) + emitted)
+                .store_slice(S::lanes_mut(scores));
         }
         sum += best.term();
         last = row;

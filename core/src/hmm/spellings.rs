@@ -52,7 +52,8 @@ pub fn find_class<T>(word: &str, mut find: impl FnMut(&[u8]) -> Option<T>) -> Op
 /// One letter that tells of capitals, digits and hyphens.
 fn shape(word: &str) -> u8 {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
-    let capital = word.starts_with(char::is_uppercase);
+    // The capitals of Latin-1, Greek and Cyrillic, without Unicode's tables.
+    let capital = matches!(word.chars().next(), Some('A'..='Z' | 'À'..='Þ' | 'Α'..='Ω' | 'Ѐ'..='Я'));
     let case = match (capital, has(u8::is_ascii_lowercase) || word.len() > 3 && !word.is_ascii()) {
         (false, true) => 0,
         (true, true) => 1,

@@ -57,8 +57,11 @@ struct Classes {
 
 impl Classes {
     fn learn(words: &Words, counts: &Counts, labels: usize) -> Self {
-        let rarest = counts.iter().map(|counts| total(counts)).fold(f64::MAX, f64::min);
-        let rare = || words.iter().zip(counts).filter(|(_, counts)| total(counts) <= RARE.max(rarest));
+        // In a small or repetitive corpus, the rarer half of the words must do.
+        let mut totals: Vec<f64> = counts.iter().map(|counts| total(counts)).collect();
+        totals.sort_by(f64::total_cmp);
+        let most = totals.get(totals.len() / 2).map_or(RARE, |median| median.max(RARE));
+        let rare = || words.iter().zip(counts).filter(|(_, counts)| total(counts) <= most);
         let (mut seen, mut members) = (Words::default(), Vec::new());
         for class in rare().flat_map(|(word, _)| classes_of(word)) {
             let id = seen.add(&class) as usize;

@@ -1,0 +1,216 @@
+//! What a chart can hold for a symbol over some words: its best score, its total, or a count.
+
+use core::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+use zerocopy::little_endian::U64;
+
+use super::layout::{Chain, Rule, Ways};
+use super::real::{Real, Soft};
+use crate::format::Plain;
+use crate::hmm::LogScore;
+use crate::{Fixed, Score};
+
+/// Whether the target has vector instructions. Without them, plain loops are smaller and faster.
+pub(super) const HAS_VECTORS: bool =
+    cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128"));
+/// Rows are worked on in chunks of this many ends.
+pub(super) const LANES: usize = if HAS_VECTORS { 16 } else { 1 };
+
+/// A score type that a parser can use: `f32` or [`Fixed`].
+pub trait ParseScore: LogScore {
+    /// The score of no derivation. Three of them add without overflow.
+    const NOTHING: Self;
+    /// A derivation scores above this, and a sum that includes [`NOTHING`](Self::NOTHING) does not.
+    const FAINTEST: Self;
+    /// The probabilities of latent subcategories.
+    type Real: Real<Self>;
+
+    /// The sum of two scores that cannot overflow, unless the model is damaged.
+    fn join(self, other: Self) -> Self;
+}
+
+#[cfg(feature = "float")]
+impl ParseScore for f32 {
+    const NOTHING: Self = f32::NEG_INFINITY;
+    const FAINTEST: Self = f32::MIN;
+    type Real = f32;
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        self + other
+    }
+}
+
+impl ParseScore for Fixed {
+    const NOTHING: Self = Fixed(-10_500 << Fixed::FRACTION_BITS);
+    const FAINTEST: Self = Fixed(-8_000 << Fixed::FRACTION_BITS);
+    type Real = Soft;
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        Fixed(self.0.wrapping_add(other.0))
+    }
+}
+
+/// Reads a packed score that may be impossible.
+#[inline(always)]
+pub(super) fn unpack<S: ParseScore>(score: Fixed) -> S {
+    if score > Fixed::FAINTEST { S::from_fixed(score) } else { S::NOTHING }
+}
+
+/// A rule's score without the search's penalty.
+#[inline(always)]
+pub(super) fn true_score(rule: &Rule) -> Fixed {
+    rule.score.plus(super::layout::CYCLE_PENALTY.times_count(rule.penalised.into()))
+}
+
+pub(super) trait Semiring<S: ParseScore> {
+    type Value: Plain;
+    const ZERO: Self::Value;
+    /// Whether [`accumulate`](Self::accumulate) costs less than a branch that might skip it.
+    const IS_CHEAP: bool = false;
+
+    fn times(first: Self::Value, second: Self::Value) -> Self::Value;
+    fn plus(first: Self::Value, second: Self::Value) -> Self::Value;
+    /// The value as a score: for a count, zero or nothing.
+    fn score(value: Self::Value) -> S;
+    /// What a waiting rule keeps of its weight.
+    fn weight(rule: &Rule) -> S;
+    fn lift(weight: S) -> Self::Value;
+    fn chain(chain: &Chain, ways: Option<&Ways>) -> Self::Value;
+
+    #[inline(always)]
+    fn exists(value: Self::Value) -> bool {
+        Self::score(value) > S::FAINTEST
+    }
+
+    /// Adds `factor` times `source` to the first `count` lanes of `row`.
+    #[inline(always)]
+    fn accumulate<V: Simd>(
+        _: V,
+        row: &mut [Self::Value; LANES],
+        source: &[Self::Value; LANES],
+        factor: Self::Value,
+        count: usize,
+    ) {
+        for (sum, &value) in row.iter_mut().zip(source).take(count) {
+            *sum = Self::plus(*sum, Self::times(value, factor));
+        }
+    }
+}
+
+/// The score of the best derivation.
+pub(super) struct Best<S>(PhantomData<S>);
+
+impl<S: ParseScore> Semiring<S> for Best<S> {
+    type Value = S;
+    const IS_CHEAP: bool = HAS_VECTORS;
+    const ZERO: S = S::NOTHING;
+
+    #[inline(always)]
+    fn times(first: S, second: S) -> S {
+        first.join(second)
+    }
+    #[inline(always)]
+    fn plus(first: S, second: S) -> S {
+        first.higher(second)
+    }
+    #[inline(always)]
+    fn score(value: S) -> S {
+        value
+    }
+    #[inline(always)]
+    fn weight(rule: &Rule) -> S {
+        S::from_fixed(rule.score)
+    }
+    #[inline(always)]
+    fn lift(weight: S) -> S {
+        weight
+    }
+    #[inline(always)]
+    fn chain(chain: &Chain, _: Option<&Ways>) -> S {
+        S::from_fixed(chain.best)
+    }
+    #[inline(always)]
+    fn accumulate<V: Simd>(simd: V, row: &mut [S; LANES], source: &[S; LANES], factor: S, count: usize) {
+        if !HAS_VECTORS {
+            return row[0] = row[0].higher(source[0].join(factor));
+        }
+        let (sums, source) =
+            (S::X16::<V>::from_slice(simd, S::lanes(row)), S::X16::<V>::from_slice(simd, S::lanes(source)));
+        let wanted = <S::X16<V> as SimdBase<V>>::Mask::from_bitmask(simd, (1 << count) - 1);
+        // Masking the terms, and not the store, lets the next load of this row take it from the store buffer.
+        let terms = wanted.select(source + factor.lane(), S::X16::<V>::splat(simd, S::NOTHING.lane()));
+        sums.max(terms).store_slice(S::lanes_mut(row));
+    }
+}
+
+/// The log of the sum over derivations.
+pub(super) struct Sum<S>(PhantomData<S>);
+
+impl<S: ParseScore> Semiring<S> for Sum<S> {
+    type Value = S;
+    const ZERO: S = S::NOTHING;
+
+    #[inline(always)]
+    fn times(first: S, second: S) -> S {
+        first.join(second)
+    }
+    #[inline(always)]
+    fn plus(first: S, second: S) -> S {
+        // A term this far behind changes no digit of either score type.
+        let behind = S::from_fixed(Fixed(17 << Fixed::FRACTION_BITS));
+        let (high, low) = if first > second { (first, second) } else { (second, first) };
+        if low > S::FAINTEST && low.join(behind) > high { high.log_add(low) } else { high }
+    }
+    #[inline(always)]
+    fn score(value: S) -> S {
+        value
+    }
+    #[inline(always)]
+    fn weight(rule: &Rule) -> S {
+        S::from_fixed(true_score(rule))
+    }
+    #[inline(always)]
+    fn lift(weight: S) -> S {
+        weight
+    }
+    #[inline(always)]
+    fn chain(_: &Chain, ways: Option<&Ways>) -> S {
+        ways.map_or(S::NOTHING, |ways| unpack(ways.total))
+    }
+}
+
+/// The number of derivations, saturating.
+pub(super) struct Count;
+
+impl<S: ParseScore> Semiring<S> for Count {
+    type Value = U64;
+    const ZERO: U64 = U64::ZERO;
+
+    #[inline(always)]
+    fn times(first: U64, second: U64) -> U64 {
+        first.get().saturating_mul(second.get()).into()
+    }
+    #[inline(always)]
+    fn plus(first: U64, second: U64) -> U64 {
+        first.get().saturating_add(second.get()).into()
+    }
+    #[inline(always)]
+    fn score(value: U64) -> S {
+        if value.get() > 0 { S::ZERO } else { S::NOTHING }
+    }
+    #[inline(always)]
+    fn weight(_: &Rule) -> S {
+        S::ZERO
+    }
+    #[inline(always)]
+    fn lift(_: S) -> U64 {
+        1.into()
+    }
+    #[inline(always)]
+    fn chain(_: &Chain, ways: Option<&Ways>) -> U64 {
+        ways.map_or(U64::ZERO, |ways| ways.count)
+    }
+}
