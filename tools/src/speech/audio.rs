@@ -131,7 +131,11 @@ impl Audio {
             }
             Source::Encoded { format, decoder, track, .. } => loop {
                 let packet = match format.next_packet() {
-                    Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => None,
+                    Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                        // Ogg does not give its length first, but it marks its last page.
+                        ensure!(format.format_info().short_name != "ogg", "the file is truncated");
+                        None
+                    }
                     packet => packet.context("the audio is damaged")?,
                 };
                 let Some(packet) = packet else { return Ok(None) };
