@@ -21,12 +21,17 @@ const FLOOR_RISE: i32 = Fixed::ONE.0 / 100;
 const NO_SIGNAL: i32 = 0;
 /// This many frames without speech are a pause.
 const PAUSE: u32 = 20;
+/// So are this many that lie this far below the recent speech, 22 dB, even if the background changes.
+const LULL: u32 = 35;
+const LULL_DEPTH: i32 = Fixed::ONE.0 * 5;
+/// How far the level of recent speech falls in a frame.
+const VOICE_FALL: i32 = Fixed::ONE.0 / 50;
 /// The training mean counts as this many frames.
 const PRIOR_FRAMES: i64 = 60;
 /// A training utterance's mean includes its pauses, so each band lies this much lower than in speech alone.
 const PAUSE_DIP: Fixed = Fixed(Fixed::ONE.0 * 3 / 5);
 /// Speech before a pause counts as at most this many frames, since the speaker may change.
-const CARRIED_FRAMES: i64 = 150;
+const CARRIED_FRAMES: i64 = 80;
 /// In unbroken speech, the past is halved when it reaches this many frames.
 const MAX_FRAMES: i64 = 2000;
 
@@ -35,17 +40,31 @@ const MAX_FRAMES: i64 = 2000;
 struct Activity {
     peak: i32,
     floor: i32,
+    voice: i32,
+    /// The frames since the last that was speech, and since the last near the level of `voice`.
+    quiet_frames: u32,
+    lull_frames: u32,
 }
 
 impl Activity {
-    const START: Self = Self { peak: 0, floor: i32::MAX / 2 };
+    const START: Self =
+        Self { peak: 0, floor: i32::MAX / 2, voice: 0, quiet_frames: u32::MAX, lull_frames: 0 };
 
     fn hears_speech(&mut self, Fixed(level): Fixed) -> bool {
         self.peak = (self.peak - PEAK_FALL).max(level).max(NO_SIGNAL);
         if level > NO_SIGNAL {
             self.floor = (self.floor + FLOOR_RISE).min(level);
         }
-        level > NO_SIGNAL && self.peak - self.floor > SPEECH_MARGIN
+        self.voice = (self.voice - VOICE_FALL).max(level).max(NO_SIGNAL);
+        let speech = level > NO_SIGNAL && self.peak - self.floor > SPEECH_MARGIN;
+        self.quiet_frames = if speech { 0 } else { self.quiet_frames.saturating_add(1) };
+        self.lull_frames =
+            if level > self.voice - LULL_DEPTH { 0 } else { self.lull_frames.saturating_add(1) };
+        speech
+    }
+
+    fn is_paused(&self) -> bool {
+        self.quiet_frames >= PAUSE || self.lull_frames >= LULL
     }
 }
 
@@ -69,7 +88,6 @@ pub struct Features<'w, S> {
     pushed: u64,
     pulled: u64,
     activity: Activity,
-    quiet_frames: u32,
     /// Sums of the cepstra of `weight` frames of speech.
     sums: &'w mut [i64],
     weight: i64,
@@ -93,7 +111,6 @@ impl<'w, S: Score> Features<'w, S> {
             pushed: 0,
             pulled: 0,
             activity: Activity::START,
-            quiet_frames: u32::MAX,
             sums: arena.take(tables.header.cepstra as usize, 0),
             weight: 0,
             terms: arena.take(tables.terms.len(), S::ZERO),
@@ -104,7 +121,7 @@ impl<'w, S: Score> Features<'w, S> {
     /// Forgets all audio.
     pub fn reset(&mut self) {
         (self.pushed, self.pulled, self.weight) = (0, 0, 0);
-        (self.activity, self.quiet_frames) = (Activity::START, u32::MAX);
+        self.activity = Activity::START;
         self.sums.fill(0);
     }
 
@@ -121,24 +138,24 @@ impl<'w, S: Score> Features<'w, S> {
     pub fn push(&mut self, frame: &Frame<S>) {
         let (slot, width) = (self.slot(self.pushed), self.sums.len());
         self.cepstra[slot * width..][..width].copy_from_slice(frame.cepstra);
+        let before = self.activity;
         self.marks[slot] = self.activity.hears_speech(frame.level);
         if self.marks[slot] {
-            if self.quiet_frames > 0 {
+            if before.quiet_frames > 0 {
                 for earlier in self.pushed.saturating_sub(LEAD_IN)..self.pushed {
                     self.marks[self.slot(earlier)] = true;
                 }
             }
-            self.learn(frame.cepstra);
-            self.quiet_frames = 0;
-        } else {
-            self.quiet_frames = self.quiet_frames.saturating_add(1);
+            if !self.activity.is_paused() {
+                self.learn(frame.cepstra, before.is_paused());
+            }
         }
         self.pushed += 1;
     }
 
-    fn learn(&mut self, cepstra: &[S]) {
+    fn learn(&mut self, cepstra: &[S], after_pause: bool) {
         let kept = match self.weight {
-            weight if self.quiet_frames >= PAUSE => weight.min(CARRIED_FRAMES),
+            weight if after_pause => weight.min(CARRIED_FRAMES),
             MAX_FRAMES => MAX_FRAMES / 2,
             weight => weight,
         };
@@ -165,7 +182,7 @@ impl<'w, S: Score> Features<'w, S> {
     /// The next vector, if it is ready. Once the audio has `ended`, all are.
     pub fn pull(&mut self, ended: bool) -> Option<Vector<'_>> {
         let waiting = self.pushed - self.pulled;
-        let settled = self.weight >= self.warm_up || self.quiet_frames >= PAUSE;
+        let settled = self.weight >= self.warm_up || self.activity.is_paused();
         let full = waiting + REACH >= self.marks.len() as u64;
         if waiting == 0 || !(ended || full || settled && waiting > LEAD_IN) {
             return None;
