@@ -24,6 +24,8 @@ pub mod lm;
 pub mod parse;
 #[cfg(feature = "speech")]
 pub mod speech;
+#[cfg(feature = "translate")]
+pub mod translate;
 
 pub use error::{Error, Result};
 pub use format::Model;

@@ -24,6 +24,8 @@ mod lm;
 mod parse;
 #[cfg(feature = "speech")]
 mod speech;
+#[cfg(feature = "translate")]
+mod translate;
 
 /// The major version of the library that this header belongs to.
 pub const DUNNOCK_VERSION_MAJOR: u32 = 0;

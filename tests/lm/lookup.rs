@@ -1,7 +1,6 @@
 //! The packed tables against the definition.
 
 use dunnock::lm::{Ngrams, PackOptions};
-use dunnock_core::lm::layout::BY_SIDE_CODE;
 use dunnock_core::lm::{END, LanguageModel, MAX_ORDER, Prediction, State, WordScore};
 use dunnock_core::text::split_words;
 use dunnock_core::{Fixed, Model, Score};
@@ -93,11 +92,11 @@ proptest! {
 }
 
 #[test]
-fn a_large_vocabulary_moves_codes_out_of_the_entries() {
+fn a_large_vocabulary_leaves_no_room_for_codes() {
     let random = &mut Rng::with_seed(5);
     let listing = Listing::new(random, 3, 12, 70_000, 2000);
     let file = check_against_listing(random, &listing, 12);
-    assert_eq!(LanguageModel::new(&file.model()).unwrap().tables()[1].shape.indexing, BY_SIDE_CODE);
+    assert_eq!(LanguageModel::new(&file.model()).unwrap().tables()[1].shape.node_mask, u32::MAX);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 pub mod budget;
 pub mod cli;
+pub mod cluster;
 pub mod hmm;
 pub mod io;
 pub mod lm;
@@ -10,6 +11,7 @@ pub mod pack;
 pub mod parse;
 pub mod sort;
 pub mod speech;
+pub mod translate;
 pub mod words;
 
 pub use dunnock_core;

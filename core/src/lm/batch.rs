@@ -3,7 +3,6 @@
 use core::hint::select_unpredictable;
 
 use super::layout::FRACTION_BITS;
-use super::table::Found;
 use super::{BEGIN, END, LanguageModel, State, Table, WordScore};
 use crate::kernel::{Simd, VECTORS, prefetch};
 use crate::{Score, dispatch};
@@ -12,24 +11,12 @@ use crate::{Score, dispatch};
 pub(super) const BLOCK: usize = if VECTORS { 256 } else { 8 };
 /// Short inputs get short arrays, which take less time to clear.
 const SMALL_BLOCK: usize = 64;
-/// How many lookups lie between a prefetch and its use.
-const AHEAD: usize = 24;
-
-/// A context, and the position of the word to look up after it.
-#[derive(Clone, Copy, Default)]
-struct Lookup {
-    position: u32,
-    parent: u32,
-    backoff: i32,
-    key: u32,
-    line: u32,
-}
 
 impl LanguageModel<'_> {
     /// Scores `words` in turn into `scores`, as far as both reach, several times as fast as
     /// [`advance`](Self::advance) on a large model. After [`END`] a new sentence begins.
     ///
-    /// Where the target has vectors, this takes about 9 KiB of stack.
+    /// Where the target has vectors, this takes about 10 KiB of stack.
     pub fn score_ids<S: Score>(&self, state: &mut State, words: &[u32], scores: &mut [WordScore<S>]) {
         if !VECTORS {
             for (&word, score) in words.iter().zip(scores) {
@@ -65,95 +52,113 @@ impl LanguageModel<'_> {
     }
 }
 
+/// Each step is a loop of its own with a short body, so that many rounds are in flight at once.
 struct Block<const N: usize> {
     words: [u32; N],
     sums: [i64; N],
     matched: [u8; N],
-    /// The contexts that end just before a word of the block or at its end, in order.
-    lookups: [Lookup; N],
+    /// The lookups of the present order. Each has the position of its word, and the node and the
+    /// back-off weight of the context before it.
+    positions: [u32; N],
+    nodes: [u32; N],
+    backoffs: [i32; N],
+    keys: [u32; N],
+    lines: [u32; N],
     count: usize,
 }
 
 impl<const N: usize> Block<N> {
     #[inline(always)]
     fn new() -> Self {
-        Self { words: [0; N], sums: [0; N], matched: [0; N], lookups: [Lookup::default(); N], count: 0 }
+        let zeros = [0; N];
+        let (words, positions, nodes, keys, lines) = (zeros, zeros, zeros, zeros, zeros);
+        Self {
+            words,
+            sums: [0; N],
+            matched: [0; N],
+            positions,
+            nodes,
+            backoffs: [0; N],
+            keys,
+            lines,
+            count: 0,
+        }
     }
 
     #[inline(always)]
     fn score<V: Simd>(&mut self, lm: &LanguageModel, simd: V, state: &mut State, words: &[u32]) {
-        let before = core::mem::take(state);
         self.score_unigrams(lm, words);
-        for ((pair, carried), order) in lm.tables().windows(2).zip(before.nodes).zip(2..) {
-            let last = self.count.checked_sub(1).map(|last| self.lookups[last]);
-            if let Some(last) = last.filter(|last| last.position as usize == words.len()) {
-                state.nodes[order as usize - 2] = last.parent;
-                self.count -= 1;
-            }
-            // The context from before the block goes first. Then what each lookup finds overwrites a
-            // lookup that is done.
-            let backoff = pair[0].value(carried).backoff;
-            let first = Lookup { parent: carried, backoff, ..Lookup::default() };
-            self.score_order(simd, &pair[1], first, order);
+        for ((pair, carried), order) in lm.tables().windows(2).zip(&mut state.nodes).zip(2..) {
+            *carried = self.queue_contexts(words.len(), *carried, pair[0].value(*carried).backoff);
+            self.locate(&pair[1]);
+            self.score_order(simd, &pair[1], order);
         }
     }
 
     #[inline(always)]
     fn score_unigrams(&mut self, lm: &LanguageModel, words: &[u32]) {
         let begin = lm.unigram(BEGIN);
-        self.count = 0;
-        for (position, &word) in words.iter().enumerate().take(N) {
+        self.count = words.len().min(N);
+        for (position, &word) in words[..self.count].iter().enumerate() {
             let word = lm.known(word);
             let found = lm.unigram(word);
             self.words[position] = word;
             self.sums[position] = found.value.probability.into();
-            self.matched[position] = 1;
-            self.keep(position, select_unpredictable(word == END, begin, found), true);
+            self.positions[position] = position as u32;
+            self.nodes[position] = select_unpredictable(word == END, begin.node, found.node);
+            self.backoffs[position] =
+                select_unpredictable(word == END, begin.value.backoff, found.value.backoff);
         }
+        self.matched.fill(1);
     }
 
-    /// Queues an n-gram that ends at `position` as a context of the next word, if it is one.
+    /// Turns the n-grams just found into contexts of the words after them. `carried` is the context
+    /// of the first word, and the result is that of the word after the last.
     #[inline(always)]
-    fn keep(&mut self, position: usize, found: Found, continues: bool) {
-        let lookup = &mut self.lookups[self.count % N];
-        (lookup.position, lookup.parent, lookup.backoff) =
-            (position as u32 + 1, found.node, found.value.backoff);
-        self.count += usize::from(continues & (found.value.backoff != 0));
-    }
-
-    #[inline(always)]
-    fn score_order<V: Simd>(&mut self, simd: V, table: &Table, first: Lookup, order: u8) {
-        let mut count = self.count.min(N - 1);
-        if first.parent != 0 {
-            self.lookups.copy_within(..count, 1);
-            self.lookups[0] = first;
-            count += 1;
+    fn queue_contexts(&mut self, words: usize, carried: u32, backoff: i32) -> u32 {
+        let (mut waiting, mut count) = ((0, carried, backoff), 0);
+        for index in 0..self.count.min(N) {
+            let next = (self.positions[index] + 1, self.nodes[index], self.backoffs[index]);
+            (self.positions[count % N], self.nodes[count % N], self.backoffs[count % N]) = waiting;
+            count += usize::from(waiting.2 != 0);
+            waiting = next;
         }
-        for lookup in &mut self.lookups[..count] {
-            lookup.key = table.shape.key(lookup.parent, self.words[lookup.position as usize % N]);
-            prefetch(table.pilots, table.shape.group(lookup.key));
+        let inside = (waiting.0 as usize) < words;
+        if inside {
+            (self.positions[count % N], self.nodes[count % N], self.backoffs[count % N]) = waiting;
+            count += usize::from(waiting.2 != 0);
         }
-        self.count = 0;
-        for index in 0..count + AHEAD {
-            if index < count {
-                let lookup = &mut self.lookups[index];
-                lookup.line = table.line(lookup.parent, lookup.key);
-                prefetch(table.lines, lookup.line as usize);
-            }
-            if let Some(&lookup) = self.lookups.get(index.wrapping_sub(AHEAD)) {
-                self.finish(simd, table, lookup, order);
-            }
-        }
+        self.count = count;
+        if inside || waiting.2 == 0 { 0 } else { waiting.1 }
     }
 
     #[inline(always)]
-    fn finish<V: Simd>(&mut self, simd: V, table: &Table, lookup: Lookup, order: u8) {
-        let position = lookup.position as usize % N;
-        let found = table.search(simd, lookup.line, lookup.key);
-        let backed_off = self.sums[position] + i64::from(lookup.backoff);
-        self.sums[position] =
-            select_unpredictable(found.node != 0, found.value.probability.into(), backed_off);
-        self.matched[position] = select_unpredictable(found.node != 0, order, self.matched[position]);
-        self.keep(position, found, self.words[position] != END);
+    fn locate(&mut self, &table: &Table) {
+        let (count, shape) = (self.count.min(N), table.shape);
+        for index in 0..count {
+            self.keys[index] = shape.key(self.nodes[index], self.words[self.positions[index] as usize % N]);
+            prefetch(table.pilots, shape.group(self.keys[index]));
+        }
+        for index in 0..count {
+            let key = self.keys[index];
+            self.lines[index] = shape.line(self.nodes[index], key, table.pilot(shape.group(key)));
+            prefetch(table.lines, self.lines[index] as usize);
+        }
+    }
+
+    #[inline(always)]
+    fn score_order<V: Simd>(&mut self, simd: V, &table: &Table, order: u8) {
+        let count = self.count.min(N);
+        for index in 0..count {
+            self.nodes[index] = table.search(simd, self.lines[index], self.keys[index]);
+        }
+        for index in 0..count {
+            let (position, node) = (self.positions[index] as usize % N, self.nodes[index]);
+            let value = table.value(node);
+            let backed_off = self.sums[position] + i64::from(self.backoffs[index]);
+            self.sums[position] = select_unpredictable(node != 0, value.probability.into(), backed_off);
+            self.matched[position] = select_unpredictable(node != 0, order, self.matched[position]);
+            self.backoffs[index] = select_unpredictable(self.words[position] != END, value.backoff, 0);
+        }
     }
 }

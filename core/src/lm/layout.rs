@@ -24,7 +24,7 @@ pub const LANES: usize = 16;
 /// [`Value`]s are natural logarithms with this many bits after the point.
 pub const FRACTION_BITS: u32 = 23;
 
-/// The section with an order's arrays: entries, values, side codes, pilots.
+/// The section with an order's arrays: entries, values, pilots.
 pub const fn table_tag(order: usize) -> Tag {
     [b'N', b'G', b'R', b'0' + order as u8]
 }
@@ -40,6 +40,8 @@ pub const fn successors_tag(order: usize) -> Tag {
 pub struct Header {
     /// 1 if the model predicts the end of a sentence, and 0 if it gives it for free.
     pub scores_end: u32,
+    /// 1 if every n-gram without its first word is an n-gram too, so that a lookup can stop at its first miss.
+    pub has_all_suffixes: u32,
 }
 
 /// What is stored for an n-gram. The first value of each order is all zero, for node 0.
@@ -51,13 +53,6 @@ pub struct Value {
     /// The back-off weight. It is zero only if the n-gram is of no use as a context.
     pub backoff: i32,
 }
-
-/// A [`Shape::indexing`]: the entry's code is the index of its value.
-pub const BY_CODE: u32 = 0;
-/// A [`Shape::indexing`]: each node has a value of its own.
-pub const BY_NODE: u32 = 1;
-/// A [`Shape::indexing`]: the key leaves too few bits, so the index is in an array of `u16`.
-pub const BY_SIDE_CODE: u32 = 2;
 
 /// The dimensions of one order's table.
 #[derive(Clone, Copy, Default, FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -71,8 +66,8 @@ pub struct Shape {
     pub groups: u32,
     /// The number of values.
     pub values: u32,
-    /// How an n-gram's value is found.
-    pub indexing: u32,
+    /// All ones if each node has a value of its own. Zero if codes number the values from 1.
+    pub node_mask: u32,
     /// The low bits of an entry, which hold its code. A code of zero marks an empty slot.
     pub code_mask: u32,
     /// How many low bits of the parent the key determines. The line determines the others.
@@ -84,6 +79,12 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Where the value of a node is, given its entry.
+    #[inline(always)]
+    pub fn value_index(&self, node: u32, entry: u32) -> u32 {
+        (node & self.node_mask) | (entry & self.code_mask & !self.node_mask)
+    }
+
     /// The high bits of an n-gram's entry.
     #[inline(always)]
     pub fn key(&self, parent: u32, word: u32) -> u32 {

@@ -17,8 +17,6 @@ mod sentence;
 mod successors;
 mod table;
 
-use core::hint::select_unpredictable;
-
 use layout::{FRACTION_BITS, Header, Shape};
 pub use predict::Prediction;
 pub use sentence::SentenceScore;
@@ -27,7 +25,7 @@ pub use table::Table;
 
 use crate::error::valid;
 use crate::format::{Component, Tag};
-use crate::kernel::{Simd, VECTORS};
+use crate::kernel::{Simd, prefetch};
 use crate::vocabulary::Vocabulary;
 use crate::{Error, Model, Result, Score, dispatch};
 
@@ -85,7 +83,7 @@ pub struct LanguageModel<'m> {
     order: usize,
     tables: [Table<'m>; MAX_ORDER],
     vocabulary: Vocabulary<'m>,
-    scores_end: bool,
+    header: Header,
     component: Component<'m>,
 }
 
@@ -102,12 +100,12 @@ impl<'m> LanguageModel<'m> {
         let shapes: &[Shape] = component.slice(layout::SHAPES)?;
         let vocabulary = Vocabulary::new(component.slice(layout::VOCABULARY)?)?;
         valid((1..=MAX_ORDER).contains(&shapes.len()) && vocabulary.len() >= MARKERS.len())?;
-        let scores_end = component.value::<Header>(layout::HEADER)?.scores_end != 0;
+        let header = *component.value(layout::HEADER)?;
         let mut tables = [Table::default(); MAX_ORDER];
         for (index, (table, shape)) in tables.iter_mut().zip(shapes).enumerate() {
             *table = Table::new(*shape, component.slice(layout::table_tag(index + 1))?)?;
         }
-        Ok(Self { order: shapes.len(), tables, vocabulary, scores_end, component })
+        Ok(Self { order: shapes.len(), tables, vocabulary, header, component })
     }
 
     /// The length of the longest n-grams.
@@ -129,7 +127,7 @@ impl<'m> LanguageModel<'m> {
 
     /// Whether the model predicts [`END`]. If not, that word scores zero.
     pub fn scores_end(&self) -> bool {
-        self.scores_end
+        self.header.scores_end != 0
     }
 
     /// The id of a word of text. A marker's spelling is only text, so it gives [`UNKNOWN`].
@@ -144,6 +142,12 @@ impl<'m> LanguageModel<'m> {
         let mut state = State::default();
         state.nodes[0] = self.unigram(BEGIN).context();
         state
+    }
+
+    /// The score of a word with no context.
+    #[inline(always)]
+    pub fn unigram_score<S: Score>(&self, word: u32) -> S {
+        S::from_scaled(self.unigram(self.known(word)).value.probability.into(), FRACTION_BITS)
     }
 
     /// Scores `word` and moves `state` past it. An id out of range counts as [`UNKNOWN`].
@@ -178,27 +182,42 @@ impl<'m> LanguageModel<'m> {
         Found { node: word + 1, value: self.tables[0].value_at(word + 1) }
     }
 
-    /// Tries every order, because a mispredicted branch costs more than a lookup, and because lookups
-    /// that do not wait for each other miss the cache together.
+    /// The loops have a constant bound so that they unroll, which gives each order branches of its own.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
     fn step<V: Simd>(&self, simd: V, state: &mut State, word: u32) -> (i64, u32) {
         let word = self.known(word);
-        let mut found = self.unigram(word);
-        let (mut sum, mut matched) = (i64::from(found.value.probability), 1);
-        let mut backoff = self.tables[0].value_at(state.nodes[0]).backoff;
-        for index in 1..self.order() {
-            let table = &self.tables[index];
-            let parent = core::mem::replace(&mut state.nodes[index - 1], found.context());
-            // With no parent, always search the same line, which stays in the cache.
-            found = match VECTORS || parent != 0 {
-                true => table.find(simd, parent, select_unpredictable(parent != 0, word, 0)),
-                false => Found { node: 0, value: Default::default() },
-            };
-            let present = found.node != 0;
-            sum = select_unpredictable(present, found.value.probability.into(), sum + i64::from(backoff));
-            matched = select_unpredictable(present, index as u32 + 1, matched);
-            if index + 1 < self.order() {
-                backoff = table.value(state.nodes[index]).backoff;
+        // Asking for all the lines first lets them miss the cache together.
+        let mut places = [(0, 0); MAX_ORDER];
+        for index in 1..MAX_ORDER {
+            let (table, parent) = (&self.tables[index], state.nodes[index - 1]);
+            if parent != 0 {
+                let key = table.shape.key(parent, word);
+                places[index] = (table.shape.line(parent, key, table.pilot(table.shape.group(key))), key);
+                prefetch(table.lines, places[index].0 as usize);
+            } else if index >= self.order {
+                break;
+            }
+        }
+        let unigram = self.unigram(word);
+        let (mut sum, mut matched, mut context) =
+            (i64::from(unigram.value.probability), 1, unigram.context());
+        let mut hopeful = true;
+        for index in 1..MAX_ORDER {
+            if index >= self.order {
+                break;
+            }
+            let (below, table) = (&self.tables[index - 1], &self.tables[index]);
+            let parent = core::mem::replace(&mut state.nodes[index - 1], core::mem::take(&mut context));
+            let node =
+                if hopeful && parent != 0 { table.search(simd, places[index].0, places[index].1) } else { 0 };
+            if node == 0 {
+                sum +=
+                    i64::from(if index == 1 { below.value_at(parent) } else { below.value(parent) }.backoff);
+                hopeful = self.header.has_all_suffixes == 0;
+            } else {
+                let found = Found { node, value: table.value(node) };
+                (sum, matched, context) = (found.value.probability.into(), index as u32 + 1, found.context());
             }
         }
         (sum, matched)

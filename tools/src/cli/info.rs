@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use dunnock_core::format::Tag;
 use dunnock_core::{Error, Model};
 use serde_json::{Map, Value, json};
 
-use super::{asr, grammar, hmm, lm};
+use super::{asr, grammar, hmm, lm, mt};
 use crate::io::ModelFile;
 
 /// An engine's facts about a model, as a JSON object, or [`Error::WrongKind`] if it is not for that
@@ -16,6 +17,7 @@ use crate::io::ModelFile;
 type Describe = fn(&Model) -> dunnock_core::Result<Value>;
 
 const ENGINES: &[(&str, Describe)] = &[
+    ("translator", mt::describe),
     ("lm", lm::describe),
     ("speech", asr::describe),
     ("grammar", grammar::describe),
@@ -43,14 +45,20 @@ pub fn engines(model: &Model) -> Result<Map<String, Value>> {
     Ok(found)
 }
 
+/// The bytes of all sections of a component.
+pub fn component_size(model: &Model, component: Tag) -> u64 {
+    model
+        .sections()
+        .iter()
+        .filter(|section| section.component == component)
+        .map(|section| section.length.get())
+        .sum()
+}
+
 fn component_bytes(model: &Model) -> Map<String, Value> {
-    let mut components = Map::new();
-    for section in model.sections() {
-        let name = String::from_utf8_lossy(&section.component).trim_end().to_owned();
-        let bytes = components.entry(name).or_insert(json!(0));
-        *bytes = json!(bytes.as_u64().unwrap_or(0) + section.length.get());
-    }
-    components
+    let entry =
+        |tag: Tag| (String::from_utf8_lossy(&tag).trim_end().to_owned(), json!(component_size(model, tag)));
+    model.sections().iter().map(|section| entry(section.component)).collect()
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {

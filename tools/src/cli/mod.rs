@@ -5,6 +5,7 @@ mod grammar;
 mod hmm;
 mod info;
 mod lm;
+mod mt;
 mod options;
 
 use std::io;
@@ -39,6 +40,9 @@ enum Simd {
 enum Command {
     /// Show a model's components, sizes and workspaces
     Info(info::Arguments),
+    /// Translation
+    #[command(subcommand)]
+    Mt(mt::Command),
     /// N-gram language models
     #[command(subcommand)]
     Lm(lm::Command),
@@ -91,6 +95,7 @@ fn run(arguments: Arguments) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     match arguments.command {
         Command::Info(arguments) => info::run(&arguments),
+        Command::Mt(command) => mt::run(command),
         Command::Lm(command) => lm::run(command),
         Command::Asr(command) => asr::run(command),
         Command::Grammar(command) => grammar::run(command),

@@ -60,6 +60,19 @@ pub fn leftovers(order: &Order, context: usize, lower: &[f32]) -> (f64, f64) {
 }
 
 impl Ngrams {
+    /// Whether every n-gram without its first word is an n-gram too.
+    pub(super) fn has_all_suffixes(&self) -> bool {
+        let mut suffixes = vec![0u32; self.words.len()];
+        self.orders.windows(2).enumerate().all(|(level, pair)| {
+            suffixes = pair[1].inherit(&suffixes);
+            suffixes.par_iter_mut().zip(&pair[1].words).all(|(suffix, &word)| {
+                let found =
+                    if level == 0 { Some(word as usize) } else { pair[0].find(*suffix as usize, word) };
+                found.map(|index| *suffix = index as u32).is_some()
+            })
+        })
+    }
+
     /// Sets the back-off weights so that each context's probabilities sum to one, as the unigrams' must.
     pub fn normalise(&mut self) {
         let mut links = Links::new(self);

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use dunnock_core::format::Tag;
-use dunnock_core::lm::layout::{
-    self, BY_CODE, BY_NODE, BY_SIDE_CODE, FRACTION_BITS, Header, LANES, Shape, Value,
-};
+use dunnock_core::lm::layout::{self, FRACTION_BITS, Header, LANES, Shape, Value};
 use zerocopy::IntoBytes;
 
 use super::place::{Keys, place};
@@ -79,7 +77,9 @@ impl Ngrams {
     /// Adds the model to `packer` as `component`.
     pub fn pack(&self, packer: &mut Packer, component: Tag, options: PackOptions) -> Result<()> {
         let progress = progress_bar("packing n-grams", Some(self.count() as u64));
-        packer.add(component, layout::HEADER, &Header { scores_end: self.scores_end.into() });
+        let header =
+            Header { scores_end: self.scores_end.into(), has_all_suffixes: self.has_all_suffixes().into() };
+        packer.add(component, layout::HEADER, &header);
         packer.add_bytes(component, layout::VOCABULARY, self.words.pack()?);
         let mut shapes = Vec::new();
         let (mut nodes, mut parent_limit) = (vec![0], 1);
@@ -121,18 +121,18 @@ impl Ngrams {
 
     fn unigram_table(&self) -> (Table, Values) {
         let (values, words) = (self.own_values(0), self.words.len() as u32);
-        let shape = Shape { ngrams: words, values: words + 1, indexing: BY_NODE, ..Shape::default() };
+        let shape = Shape { ngrams: words, values: words + 1, node_mask: u32::MAX, ..Shape::default() };
         let bytes = values.values.as_bytes().to_vec();
         (Table { shape, bytes, nodes: (1..=words).collect(), node_limit: words as usize + 1 }, values)
     }
 
     fn table(&self, level: usize, keys: &Keys, exact: bool) -> Result<(Table, Values)> {
         let (shape, pilots) = place(keys, exact)?;
-        let values = if exact {
+        let values = if shape.node_mask != 0 {
             self.own_values(level)
         } else {
-            let room = if shape.indexing == BY_CODE { shape.code_mask as usize } else { usize::MAX };
-            let size = (keys.words.len() / NGRAMS_PER_CODE).clamp(CODES.0, CODES.1).min(room);
+            let size =
+                (keys.words.len() / NGRAMS_PER_CODE).clamp(CODES.0, CODES.1).min(shape.code_mask as usize);
             let (values, codes) = quantise(self.values(level), size);
             Values { values, codes }
         };
@@ -159,21 +159,19 @@ impl Table {
             let line = shape.line(parent, key, pilots[shape.group(key)]) as usize;
             let node = line * LANES + usize::from(loads[line]);
             loads[line] += 1;
-            entries[node] = key | if shape.indexing == BY_CODE { values.codes[index].into() } else { 1 };
+            entries[node] = key | values.codes.get(index).map_or(1, |&code| code.into());
             nodes.push(node as u32);
         }
-        let side_codes =
-            if shape.indexing == BY_SIDE_CODE { by_node(&nodes, &values.codes, slots) } else { Vec::new() };
-        let own = (shape.indexing == BY_NODE).then(|| by_node(&nodes, &values.values[1..], slots));
+        let own = (shape.node_mask != 0).then(|| by_node(&nodes, &values.values[1..], slots));
         let values = own.as_ref().unwrap_or(&values.values);
         shape.values = values.len() as u32;
-        let bytes = [entries.as_bytes(), values.as_bytes(), side_codes.as_bytes(), pilots].concat();
+        let bytes = [entries.as_bytes(), values.as_bytes(), pilots].concat();
         Self { shape, bytes, nodes, node_limit: slots }
     }
 }
 
-fn by_node<T: Copy + Default>(nodes: &[u32], items: &[T], slots: usize) -> Vec<T> {
-    let mut spread = vec![T::default(); slots];
+fn by_node(nodes: &[u32], items: &[Value], slots: usize) -> Vec<Value> {
+    let mut spread = vec![Value::default(); slots];
     nodes.iter().zip(items).for_each(|(&node, &item)| spread[node as usize] = item);
     spread
 }

@@ -1,13 +1,13 @@
 //! Chooses a table's shape and pilots, so that no line overflows.
 
 use anyhow::{Result, ensure};
-use dunnock_core::lm::layout::{BY_CODE, BY_NODE, BY_SIDE_CODE, LANES, Shape, word_bits};
+use dunnock_core::lm::layout::{LANES, Shape, word_bits};
 
 const LOAD: f64 = 0.935;
 const KEYS_PER_GROUP: usize = 8;
 /// Pilots tried in the hope of leaving a slot free in every line, which makes the last groups easy.
 const GENTLE_TRIES: u8 = 12;
-/// With fewer bits than this in the entry, codes move to an array of their own.
+/// With fewer bits than this in the entry, each n-gram gets a value of its own, at three times the size.
 const MIN_CODE_BITS: u32 = 8;
 /// Codes need no more than this, and a longer key spreads better.
 const MAX_CODE_BITS: u32 = 13;
@@ -41,8 +41,8 @@ fn shape(keys: &Keys, lines: usize, exact: bool, seed: u64) -> Shape {
     // At least one bit must be left for the code.
     let most = 31 - word_bits;
     let mut parent_bits = (0..most).find(|&bits| lines_for(bits) <= lines).unwrap_or(most);
-    // Spare lines cost less than side codes, up to a point.
-    let inline = (32 - MIN_CODE_BITS).checked_sub(word_bits).filter(|&bits| lines_for(bits) <= lines * 3 / 2);
+    // Spare lines cost less than such values, up to a point.
+    let inline = (32 - MIN_CODE_BITS).checked_sub(word_bits).filter(|&bits| lines_for(bits) <= lines * 3);
     if let Some(bits) = inline.filter(|_| !exact) {
         parent_bits = parent_bits.min(bits);
     }
@@ -56,11 +56,7 @@ fn shape(keys: &Keys, lines: usize, exact: bool, seed: u64) -> Shape {
         lines: lines.max(lines_for(parent_bits)) as u32,
         groups: groups as u32,
         values: 0,
-        indexing: match code_bits {
-            _ if exact => BY_NODE,
-            MIN_CODE_BITS.. => BY_CODE,
-            _ => BY_SIDE_CODE,
-        },
+        node_mask: if exact || code_bits < MIN_CODE_BITS { u32::MAX } else { 0 },
         code_mask: (1 << code_bits) - 1,
         parent_bits,
         parent_factor: (random.u32(..) | 1) << code_bits,

@@ -5,7 +5,6 @@ mod query;
 
 use anyhow::Result;
 use dunnock_core::Model;
-use dunnock_core::lm::layout::BY_NODE;
 use dunnock_core::lm::{self, LanguageModel};
 use serde_json::{Value, json};
 
@@ -39,12 +38,8 @@ pub fn run(command: Command) -> Result<()> {
 pub fn describe(model: &Model) -> dunnock_core::Result<Value> {
     let component = model.component(lm::COMPONENT)?;
     let mut facts = summary(&LanguageModel::from_component(component)?);
-    let bytes = model
-        .sections()
-        .iter()
-        .filter(|section| section.component == lm::COMPONENT)
-        .map(|section| section.length.get());
-    facts["bytes_per_ngram"] = super::info::ratio(bytes.sum(), facts["ngrams"].as_u64().unwrap_or(0));
+    let bytes = super::info::component_size(model, lm::COMPONENT);
+    facts["bytes_per_ngram"] = super::info::ratio(bytes, facts["ngrams"].as_u64().unwrap_or(0));
     Ok(facts)
 }
 
@@ -56,7 +51,7 @@ pub fn summary(lm: &LanguageModel) -> Value {
         "words": lm.vocabulary().len(),
         "ngrams": counts.iter().sum::<u64>(),
         "ngrams_by_order": counts,
-        "exact": lm.tables().iter().all(|table| table.shape.indexing == BY_NODE),
+        "exact": lm.tables().iter().all(|table| table.shape.node_mask != 0),
         "prediction_index": lm.has_successors(),
     })
 }

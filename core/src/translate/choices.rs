@@ -1,0 +1,243 @@
+//! The ways to translate each span of one piece of input.
+
+use core::ops::Range;
+
+use super::layout::{
+    BACKWARD, ESTIMATE, FIRST_WORD_SHARE, FORWARD, NONE, ORIENTATIONS, SCORES, UNKNOWN_WORD_VALUE,
+};
+use super::source::{Source, Unit};
+use super::table::{Cursor, Node};
+use super::{Config, MAX_PIECE_WORDS, MAX_TARGET_WORDS, TranslationModel};
+use crate::workspace::{Arena, Stack};
+use crate::{Fixed, Score};
+
+/// A choice's estimate is hopeful, so that pruning by it is safe. What is still to be translated is better
+/// judged soberly: with this much more of its first word's estimate, and some nats more for a copied word,
+/// which also robs the next word of its context.
+const CAUTION: Fixed = Fixed(Fixed::ONE.0 * 2 / 5);
+const COPY_SURPRISE: Fixed = Fixed(Fixed::ONE.0 * 2);
+
+/// One translation of one span.
+#[derive(Clone, Copy, Default)]
+pub struct Choice<S> {
+    /// What it is expected to add to a translation's score. It orders the choices of a span.
+    pub estimate: S,
+    /// What it adds whatever comes before it.
+    pub score: S,
+    /// The part of `estimate` that stands for the n-gram score of the first word.
+    pub first_estimate: S,
+    /// Where its reordering values are in the table.
+    pub backward: u32,
+    pub forward: u32,
+    /// Where its pair is in the table, or [`NONE`] if the source is copied.
+    pub pair: u32,
+    first_word: u32,
+    word_count: u8,
+    /// The source words that it covers.
+    pub start: u8,
+    pub end: u8,
+}
+
+/// The choices of one span.
+#[derive(Clone, Copy, Default)]
+pub struct Span<S> {
+    /// The best estimate, without reordering scores.
+    pub best: S,
+    /// The best sober one with them: when the phrases on both sides are in order, when the search jumps to the
+    /// span, and when it jumps on from it.
+    pub in_order: S,
+    pub jumped_to: S,
+    pub jumped_from: S,
+    first: u32,
+    count: u32,
+}
+
+impl<S> Span<S> {
+    #[inline(always)]
+    pub fn choices(&self) -> Range<usize> {
+        self.first as usize..self.first as usize + self.count as usize
+    }
+}
+
+pub struct Choices<'w, S> {
+    pub list: Stack<'w, Choice<S>>,
+    words: Stack<'w, u32>,
+    /// By start, then by length.
+    spans: &'w mut [Span<S>],
+    /// For each length, a bit for each start that has a span.
+    pub starts: &'w mut [u64],
+    word_penalty: S,
+    phrase_penalty: S,
+    unknown_penalty: S,
+    first_word_weight: S,
+    copy_surprise: S,
+}
+
+impl<'w, S: Score> Choices<'w, S> {
+    pub fn new(arena: &mut Arena<'w>, model: &TranslationModel, config: &Config) -> Self {
+        let (features, longest) = (&model.header.features, model.header.longest_source as usize);
+        let choices = config.choices(model);
+        Self {
+            list: arena.stack(choices),
+            words: arena.stack(choices * 3 + MAX_TARGET_WORDS * (longest + 1)),
+            spans: arena.take(config.piece_words * longest, Span::default()),
+            starts: arena.take(longest, 0),
+            copy_surprise: model.nats(COPY_SURPRISE),
+            word_penalty: model.weight(features.word_penalty),
+            phrase_penalty: model.weight(features.phrase_penalty),
+            unknown_penalty: model.weight::<S>(features.unknown_words).times_count(UNKNOWN_WORD_VALUE),
+            first_word_weight: model.weight::<S>(features.lm).times(S::from_fixed(FIRST_WORD_SHARE)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn span(&self, start: usize, length: usize) -> &Span<S> {
+        &self.spans[start * self.starts.len() + length - 1]
+    }
+
+    #[inline(always)]
+    pub fn words(&self, choice: &Choice<S>) -> &[u32] {
+        self.words
+            .get(choice.first_word as usize..)
+            .and_then(|words| words.get(..choice.word_count.into()))
+            .unwrap_or_default()
+    }
+
+    /// The spans that start at `start`, with their ends.
+    #[inline]
+    pub fn spans_from(&self, start: usize) -> impl Iterator<Item = (usize, &Span<S>)> {
+        let lengths = (1..=self.starts.len()).filter(move |length| self.starts[length - 1] >> start & 1 == 1);
+        lengths.map(move |length| (start + length, self.span(start, length)))
+    }
+
+    /// Looks up every span of `units`, leaving out pairs that are `cutoff` worse than the best of their
+    /// span. Gives how many units had room, which is at least one.
+    pub fn collect(&mut self, model: &TranslationModel, source: &Source, units: &[Unit], cutoff: S) -> usize {
+        self.list.clear();
+        self.words.clear();
+        self.starts.fill(0);
+        for start in 0..units.len().min(MAX_PIECE_WORDS) {
+            let mut node = model.table.root(units[start].id);
+            let mut complete = true;
+            for end in start + 1..=units.len().min(start + self.starts.len()) {
+                let first = self.list.len();
+                match node.filter(|node| node.pairs > 0) {
+                    Some(node) => complete &= self.add_pairs(model, &node, start..end, cutoff).is_some(),
+                    None if end == start + 1 => {
+                        complete &= self.add_copy(model, source, &units[start], start).is_some()
+                    }
+                    None => {}
+                }
+                self.close_span(model, start..end, first);
+                node = node.and_then(|node| model.table.child(&node, units.get(end)?.id));
+                if node.is_none() {
+                    break;
+                }
+            }
+            if !complete {
+                return start.max(1);
+            }
+        }
+        units.len()
+    }
+
+    fn close_span(&mut self, model: &TranslationModel, range: Range<usize>, first: usize) {
+        let choices = self.list.get(first..).unwrap_or_default();
+        if choices.is_empty() {
+            return;
+        }
+        let mut best = [S::IMPOSSIBLE; 4];
+        for choice in choices {
+            let [before, after] =
+                [choice.backward, choice.forward].map(|index| model.table.in_order_or_not(index));
+            let reordering = [before.0.plus(after.0), before.1.plus(after.0), before.0.plus(after.1)];
+            best[0] = best[0].higher(choice.estimate);
+            let surprise = if choice.pair == NONE { self.copy_surprise } else { S::ZERO };
+            let likely =
+                choice.estimate.plus(choice.first_estimate.times(S::from_fixed(CAUTION))).minus(surprise);
+            best[1..]
+                .iter_mut()
+                .zip(reordering)
+                .for_each(|(best, extra)| *best = best.higher(likely.plus(S::from_fixed(extra))));
+        }
+        let ([best, in_order, jumped_to, jumped_from], count) = (best, choices.len() as u32);
+        let span = Span { best, in_order, jumped_to, jumped_from, first: first as u32, count };
+        self.spans[range.start * self.starts.len() + range.len() - 1] = span;
+        self.starts[range.len() - 1] |= 1 << range.start;
+    }
+
+    fn add_pairs(
+        &mut self,
+        model: &TranslationModel,
+        node: &Node,
+        span: Range<usize>,
+        cutoff: S,
+    ) -> Option<()> {
+        let (mut cursor, mut floor) = (node.first_pair, S::IMPOSSIBLE);
+        for _ in 0..node.pairs {
+            if self.words.room() < MAX_TARGET_WORDS {
+                return None;
+            }
+            let choice = self.read_pair(model, &mut cursor, &span);
+            if choice.estimate < floor {
+                self.words.truncate(choice.first_word as usize);
+                break;
+            }
+            floor = floor.higher(choice.estimate.minus(cutoff));
+            self.list.push(choice)?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn read_pair(&mut self, model: &TranslationModel, cursor: &mut Cursor, span: &Range<usize>) -> Choice<S> {
+        let (table, pair) = (&model.table, cursor.offset);
+        let backward = table.read(cursor, &table.columns[BACKWARD], ORIENTATIONS);
+        let forward = table.read(cursor, &table.columns[FORWARD], ORIENTATIONS);
+        let estimate = table.weighted(table.read(cursor, &table.columns[ESTIMATE], 1));
+        let add = |sum: Fixed, column| sum.plus(table.weighted(table.read(cursor, column, 1)));
+        let score = S::from_fixed(table.columns[SCORES..].iter().fold(Fixed::ZERO, add));
+        let first_word = self.words.len();
+        table.read_words(cursor, |word| _ = self.words.push(word));
+        let choice = self.choice(model, span, first_word, score);
+        Choice { estimate: choice.score.plus(S::from_fixed(estimate)), backward, forward, pair, ..choice }
+    }
+
+    fn add_copy(
+        &mut self,
+        model: &TranslationModel,
+        source: &Source,
+        unit: &Unit,
+        start: usize,
+    ) -> Option<()> {
+        let first_word = self.words.len();
+        self.words.push(model.lm.id(source.text(unit)))?;
+        let choice = self.choice(model, &(start..start + 1), first_word, self.unknown_penalty);
+        self.list.push(Choice { estimate: choice.score.plus(choice.first_estimate), ..choice }).map(drop)
+    }
+
+    /// A choice of the words from `first_word` on, with the penalties added to `score`.
+    #[inline(always)]
+    fn choice(
+        &self,
+        model: &TranslationModel,
+        span: &Range<usize>,
+        first_word: usize,
+        score: S,
+    ) -> Choice<S> {
+        let word_count = self.words.len() - first_word;
+        let first_score = self.words.get(first_word).map_or(S::ZERO, |&word| model.lm.unigram_score(word));
+        Choice {
+            estimate: S::ZERO,
+            score: score.plus(self.phrase_penalty).minus(self.word_penalty.times_count(word_count as i32)),
+            first_estimate: first_score.times(self.first_word_weight),
+            backward: NONE,
+            forward: NONE,
+            pair: NONE,
+            first_word: first_word as u32,
+            word_count: word_count as u8,
+            start: span.start as u8,
+            end: span.end as u8,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The view of a packed translator.
+
+use super::layout::{self, Header};
+use super::table::PhraseTable;
+use super::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS, MAX_TARGET_WORDS};
+use crate::error::valid;
+use crate::lm::LanguageModel;
+use crate::vocabulary::Vocabulary;
+use crate::{Model, Result, Score};
+
+/// A phrase table with its n-gram model and weights. It can be shared between threads.
+#[derive(Clone, Copy)]
+pub struct TranslationModel<'m> {
+    pub(super) header: &'m Header,
+    pub(super) table: PhraseTable<'m>,
+    pub(super) source_words: Vocabulary<'m>,
+    pub(super) lm: LanguageModel<'m>,
+    extra_words: Vocabulary<'m>,
+    weights: &'m [f32],
+    names: &'m str,
+}
+
+impl<'m> TranslationModel<'m> {
+    /// Views the translator in a model.
+    pub fn new(model: &Model<'m>) -> Result<Self> {
+        let component = model.component(COMPONENT)?;
+        let header: &Header = component.value(layout::HEADER)?;
+        let weights: &[f32] = component.slice(layout::WEIGHTS)?;
+        valid(weights.len() <= MAX_FEATURES && header.longest_target as usize <= MAX_TARGET_WORDS)?;
+        valid((1..=MAX_PIECE_WORDS).contains(&(header.longest_source as usize)))?;
+        Ok(Self {
+            header,
+            table: PhraseTable::new(component, header.word_bytes)?,
+            source_words: Vocabulary::new(component.slice(layout::SOURCE_WORDS)?)?,
+            lm: LanguageModel::from_component(
+                model.component(LM_COMPONENT).map_err(|_| crate::Error::Corrupt)?,
+            )?,
+            extra_words: Vocabulary::new(component.slice(layout::EXTRA_WORDS)?)?,
+            weights,
+            names: str::from_utf8(component.slice(layout::NAMES)?).map_err(|_| crate::Error::Corrupt)?,
+        })
+    }
+
+    /// The number of phrase pairs, the limits and the places of the features.
+    pub fn header(&self) -> &Header {
+        self.header
+    }
+
+    /// The model of the target language.
+    pub fn lm(&self) -> &LanguageModel<'m> {
+        &self.lm
+    }
+
+    /// The name and the weight of each feature. Those that belong together share a name.
+    pub fn features(&self) -> impl Iterator<Item = (&'m str, f32)> + use<'m> {
+        self.names.split_ascii_whitespace().zip(self.weights.iter().copied())
+    }
+
+    pub(super) fn feature_count(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The weight of a feature, which is zero if the model does without it.
+    pub(super) fn weight<S: Score>(&self, feature: u32) -> S {
+        self.weights.get(feature as usize).map_or(S::ZERO, |&weight| S::from_f32(weight))
+    }
+
+    pub(super) fn target_word(&self, id: u32) -> &'m str {
+        match id.checked_sub(self.lm.vocabulary().len() as u32) {
+            Some(extra) => self.extra_words.word(extra),
+            None => self.lm.vocabulary().word(id),
+        }
+    }
+}

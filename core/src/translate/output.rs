@@ -1,0 +1,165 @@
+//! Turns a path through the lattice into text, spans and feature values.
+
+use core::fmt::Write;
+use core::ops::Range;
+
+use super::choices::{Choice, Choices};
+use super::layout::{BACKWARD, ESTIMATE, FORWARD, NONE, ORIENTATIONS, SCORES, UNKNOWN_WORD_VALUE};
+use super::search::orientation;
+use super::source::{Source, Unit};
+use super::{MAX_FEATURES, TranslationModel};
+use crate::lm::{END, State};
+use crate::score::Total;
+use crate::{Fixed, Result, Score};
+
+/// A target phrase, and where it came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Phrase {
+    /// Its bytes in the translation.
+    pub target: Range<usize>,
+    /// The bytes of the input that it translates.
+    pub source: Range<usize>,
+    /// The same in words.
+    pub source_words: Range<usize>,
+    /// Whether the model had no translation, so that the source was copied.
+    pub copied: bool,
+}
+
+/// What is known of a translation once its text is complete.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The model's score: the weighted sum of the features.
+    pub score: Total,
+    /// The value of each of [`TranslationModel::features`], if the [`Output`] wants them.
+    pub features: heapless::Vec<Total, MAX_FEATURES>,
+    /// How many pieces the input was translated in.
+    pub pieces: usize,
+    /// Whether the beam was full at some point, and so pruned harder than its margin.
+    pub beam_was_full: bool,
+}
+
+/// Receives translations, best first: for each, its text and phrases in order, then its summary.
+pub trait Output: Write {
+    /// Whether to work out feature values, which costs a little time.
+    fn wants_features(&self) -> bool {
+        false
+    }
+
+    /// Takes the phrase whose text was just written.
+    fn phrase(&mut self, _phrase: Phrase) {}
+
+    /// Ends a translation.
+    fn finish(&mut self, summary: Summary);
+}
+
+/// Writes one translation, piece by piece.
+pub struct Writer<'o> {
+    output: &'o mut dyn Output,
+    written: usize,
+    /// The n-gram state after the words so far.
+    pub state: State,
+    pub summary: Summary,
+}
+
+/// One piece of the input, after its search.
+pub struct Piece<'p, 'w, S> {
+    pub model: &'p TranslationModel<'p>,
+    pub source: &'p Source<'p>,
+    pub units: &'p [Unit],
+    pub choices: &'p Choices<'w, S>,
+    pub ends_sentence: bool,
+}
+
+impl<'o> Writer<'o> {
+    pub fn new(output: &'o mut dyn Output, model: &TranslationModel) -> Self {
+        let mut summary = Summary::default();
+        if output.wants_features() {
+            let _ = summary.features.resize_default(model.feature_count());
+        }
+        Self { output, written: 0, state: model.lm.begin(), summary }
+    }
+
+    pub fn write<S: Score>(&mut self, piece: &Piece<S>, path: &[u32], score: S) -> Result<()> {
+        self.summary.score.add(score);
+        self.summary.pieces += 1;
+        let choices = || path.iter().filter_map(|&index| piece.choices.list.get(index as usize));
+        for choice in choices() {
+            self.write_phrase(piece, choice)?;
+        }
+        // The search has the state, but a 1-best translation of one piece is common and has no use for it.
+        if !self.summary.features.is_empty() || !piece.ends_sentence {
+            let words = choices().flat_map(|choice| piece.choices.words(choice)).copied();
+            for word in words.chain(piece.ends_sentence.then_some(END)) {
+                let score = piece.model.lm.advance::<Fixed>(&mut self.state, word).score;
+                self.add(piece.model.header.features.lm, score);
+            }
+        }
+        if !self.summary.features.is_empty() {
+            let previous = [None].into_iter().chain(choices().map(Some));
+            choices().zip(previous).for_each(|(choice, previous)| self.add_features(piece, choice, previous));
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) {
+        self.output.finish(self.summary);
+    }
+
+    fn write_phrase<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>) -> Result<()> {
+        let span = usize::from(choice.start)..usize::from(choice.end);
+        let Some(units @ [first, ..]) = piece.units.get(span.clone()) else { return Ok(()) };
+        let (copied, mut start) = (choice.pair == NONE, None);
+        for &word in piece.choices.words(choice) {
+            let text = if copied { piece.source.text(first) } else { piece.model.target_word(word) };
+            if self.written > 0 {
+                self.push(" ")?;
+            }
+            start.get_or_insert(self.written);
+            self.push(text)?;
+        }
+        self.output.phrase(Phrase {
+            target: start.unwrap_or(self.written)..self.written,
+            source: first.start..units[units.len() - 1].end,
+            source_words: piece.source.position + span.start..piece.source.position + span.end,
+            copied,
+        });
+        Ok(())
+    }
+
+    fn push(&mut self, text: &str) -> Result<()> {
+        self.written += text.len();
+        Ok(self.output.write_str(text)?)
+    }
+
+    fn add(&mut self, feature: u32, value: Fixed) {
+        if let Some(total) = self.summary.features.get_mut(feature as usize) {
+            total.add(value);
+        }
+    }
+
+    fn add_features<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>, previous: Option<&Choice<S>>) {
+        let (table, features) = (&piece.model.table, &piece.model.header.features);
+        let raw = |index: u32, offset: usize| Fixed::from_f32(table.raw(index.saturating_add(offset as u32)));
+        let count = |count: i32| Fixed::ONE.times_count(count);
+        let before = previous.map_or((0, 0), |previous| (previous.start, previous.end));
+        let orientation = orientation(before, choice.start, choice.end);
+        self.add(features.word_penalty, count(-(piece.choices.words(choice).len() as i32)));
+        self.add(features.phrase_penalty, count(1));
+        self.add(features.distortion, count(-i32::from(choice.start.abs_diff(before.1))));
+        self.add(features.reordering[BACKWARD][orientation], raw(choice.backward, orientation));
+        self.add(
+            features.reordering[FORWARD][orientation],
+            raw(previous.map_or(NONE, |previous| previous.forward), orientation),
+        );
+        if choice.pair == NONE {
+            return self.add(features.unknown_words, count(UNKNOWN_WORD_VALUE));
+        }
+        let mut cursor = table.cursor(choice.pair);
+        for (index, column) in table.columns.iter().enumerate() {
+            let value = table.read(&mut cursor, column, if index < ESTIMATE { ORIENTATIONS } else { 1 });
+            if let Some(score) = index.checked_sub(SCORES) {
+                self.add(features.table.saturating_add(score as u32), raw(value, 0));
+            }
+        }
+    }
+}

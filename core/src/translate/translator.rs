@@ -1,0 +1,213 @@
+//! The decoder: from text to translations, a piece at a time.
+
+use core::fmt::{self, Write};
+
+use super::choices::Choices;
+use super::layout::NONE;
+use super::output::{Output, Piece, Summary, Writer};
+use super::search::Search;
+use super::source::{Source, Unit};
+use super::{Config, TranslationModel};
+use crate::lm::{State, UNKNOWN};
+use crate::workspace::{self, Arena, Memory, Stack};
+use crate::{Error, Fixed, Result, Score};
+
+/// How often the margin may double in search of a full N-best list.
+const WIDENINGS: i32 = 3;
+/// A pair this many nats past the margin, measured from the best of its span, is not even read.
+const READ_SLACK: Fixed = Fixed(4 * Fixed::ONE.0);
+
+/// Translates with one model in one workspace, scoring in `S`.
+pub struct Translator<'a, S> {
+    model: TranslationModel<'a>,
+    config: Config,
+    margin: S,
+    read_slack: S,
+    units: Stack<'a, Unit>,
+    choices: Choices<'a, S>,
+    search: Search<'a, S>,
+}
+
+/// A piece that has been searched.
+#[derive(Clone, Copy)]
+struct Searched {
+    goal: u32,
+    is_last: bool,
+}
+
+impl<'a, S: Score> Translator<'a, S> {
+    /// The bytes that [`new`](Self::new) needs. They do not depend on the input.
+    pub fn workspace_size(model: &TranslationModel<'a>, config: &Config) -> Result<usize> {
+        config.check()?;
+        workspace::measure(|arena| Self::layout(arena, model, config))
+    }
+
+    /// Builds a translator in `memory`.
+    pub fn new(model: &TranslationModel<'a>, config: &Config, memory: &'a mut Memory) -> Result<Self> {
+        config.check()?;
+        let mut translator = workspace::carve(memory, |arena| Self::layout(arena, model, config))?;
+        translator.search.expander.memo.number_states(&model.lm)?;
+        Ok(translator)
+    }
+
+    #[inline(never)]
+    fn layout(arena: &mut Arena<'a>, model: &TranslationModel<'a>, config: &Config) -> Self {
+        Self {
+            model: *model,
+            config: *config,
+            margin: model.nats(config.margin()),
+            read_slack: model.nats(READ_SLACK),
+            units: arena.stack(config.piece_words),
+            choices: Choices::new(arena, model, config),
+            search: Search::new(arena, model, config),
+        }
+    }
+
+    /// The model in use.
+    pub fn model(&self) -> &TranslationModel<'a> {
+        &self.model
+    }
+
+    /// Writes the best translation of `text`, which may have any length.
+    pub fn translate(&mut self, text: &str, translation: &mut dyn Write) -> Result<Summary> {
+        let mut output = TextOnly { text: translation, summary: Summary::default() };
+        self.translate_nbest(text, 1, &mut output)?;
+        Ok(output.summary)
+    }
+
+    /// Gives `output` up to `count` translations with distinct words, best first, and tells how many.
+    /// `count` is at most the config's `nbest`. If `text` takes several pieces, only the last one varies.
+    pub fn translate_nbest(&mut self, text: &str, count: usize, output: &mut dyn Output) -> Result<usize> {
+        if !(1..=self.config.nbest).contains(&count) {
+            return Err(Error::BadArgument);
+        }
+        let mut last: Option<(Searched, bool)> = None;
+        let mut derivation = NONE;
+        for rank in 0..count {
+            if let Some((searched, _)) = last {
+                let Some(next) = self.next_derivation(&Source::new(text), searched.goal, derivation) else {
+                    return Ok(rank);
+                };
+                derivation = next;
+            }
+            let (mut writer, mut source) = (Writer::new(output, &self.model), Source::new(text));
+            let searched = match last {
+                // The lattice is still there, if no other piece has to be written before it.
+                Some((searched, true)) => searched,
+                _ => self.search_to_last_piece(&mut source, &mut writer, count)?,
+            };
+            last = Some((searched, source.position == 0));
+            if count > 1 && (rank == 0 || source.position > 0) {
+                derivation = (0..=rank)
+                    .try_fold(NONE, |at, _| self.next_derivation(&source, searched.goal, at))
+                    .unwrap_or(NONE);
+            }
+            self.write(&source, searched, derivation, &mut writer)?;
+            writer.finish();
+        }
+        Ok(count)
+    }
+
+    /// Writes all pieces but the last, and searches that one widely enough for `count` translations.
+    fn search_to_last_piece(
+        &mut self,
+        source: &mut Source,
+        writer: &mut Writer,
+        count: usize,
+    ) -> Result<Searched> {
+        self.search.expander.beam.overflowed = false;
+        let mut searched = self.search_piece(source, writer.state, self.margin);
+        while !searched.is_last {
+            self.write(source, searched, NONE, writer)?;
+            source.consume(&self.units);
+            searched = self.search_piece(source, writer.state, self.margin);
+        }
+        for doublings in (1..=WIDENINGS).filter(|_| count > 1) {
+            if (0..count).try_fold(NONE, |at, _| self.next_derivation(source, searched.goal, at)).is_some() {
+                break;
+            }
+            searched = self.search_piece(source, writer.state, self.margin.times_count(1 << doublings));
+            // With more pairs in play, the piece may no longer fit.
+            if !searched.is_last {
+                return Ok(self.search_piece(
+                    source,
+                    writer.state,
+                    self.margin.times_count(1 << (doublings - 1)),
+                ));
+            }
+        }
+        Ok(searched)
+    }
+
+    fn search_piece(&mut self, source: &Source, state: State, margin: S) -> Searched {
+        let reaches_end = source.peek(&self.model, &mut self.units);
+        let fitting = self.choices.collect(&self.model, source, &self.units, margin.plus(self.read_slack));
+        let is_last = reaches_end && fitting == self.units.len();
+        if !is_last {
+            self.units.truncate(source.break_point(&self.units[..fitting]));
+        }
+        Searched {
+            goal: self.search.run(&self.model, &self.choices, self.units.len(), state, is_last, margin),
+            is_last,
+        }
+    }
+
+    fn next_derivation(&mut self, source: &Source, goal: u32, previous: u32) -> Option<u32> {
+        let mix = |hash: u64, value: u32| {
+            ((hash ^ u64::from(value)).wrapping_add(1)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+        };
+        let hash = |hash: u64, choice: u32| {
+            let choice = &self.choices.list[choice as usize];
+            match self.choices.words(choice) {
+                // Copies that the n-gram model does not know all have one id.
+                [UNKNOWN] => source
+                    .text(&self.units[usize::from(choice.start)])
+                    .bytes()
+                    .fold(mix(hash, NONE), |hash, byte| mix(hash, byte.into())),
+                words => words.iter().fold(hash, |hash, &word| mix(hash, word)),
+            }
+        };
+        self.search.lattice.next_derivation(goal, previous, &hash)
+    }
+
+    /// Writes a derivation of the piece just searched, or its best path for [`NONE`].
+    fn write(&self, source: &Source, searched: Searched, derivation: u32, writer: &mut Writer) -> Result<()> {
+        let lattice = &self.search.lattice;
+        let (path, mut score) =
+            if derivation == NONE { lattice.best_path(searched.goal) } else { lattice.path(derivation) };
+        if self.units.is_empty() {
+            score = self
+                .model
+                .lm
+                .advance::<S>(&mut writer.state.clone(), crate::lm::END)
+                .score
+                .times(self.search.expander.memo.weight);
+        }
+        writer.summary.beam_was_full = self.search.expander.beam.overflowed;
+        let piece = Piece {
+            model: &self.model,
+            source,
+            units: &self.units,
+            choices: &self.choices,
+            ends_sentence: searched.is_last,
+        };
+        writer.write(&piece, &path, score)
+    }
+}
+
+struct TextOnly<'t> {
+    text: &'t mut dyn Write,
+    summary: Summary,
+}
+
+impl Write for TextOnly<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.text.write_str(text)
+    }
+}
+
+impl Output for TextOnly<'_> {
+    fn finish(&mut self, summary: Summary) {
+        self.summary = summary;
+    }
+}

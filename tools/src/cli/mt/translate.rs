@@ -1,0 +1,105 @@
+//! `dunnock mt translate`.
+
+use std::fmt::Write;
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::value_parser;
+use dunnock_core::Score;
+use dunnock_core::translate::{Config, MAX_BEAM, MAX_NBEST, Phrase, TranslationModel, Translator};
+use serde_json::{Map, Value, json};
+
+use crate::cli::options::{Scoring, with_score, workspaces};
+use crate::io::{ModelFile, TextReader, map_lines};
+use crate::translate::{Translation, Translations};
+
+#[derive(clap::Args)]
+pub struct Translate {
+    /// A .dnk file with a translator
+    model: PathBuf,
+    /// The text to translate
+    #[arg(default_value = "-")]
+    text: PathBuf,
+    /// Partial translations kept at each step: fewer is faster, more finds better scores
+    #[arg(long, value_name = "N", default_value_t = Config::default().beam as u32, value_parser = value_parser!(u32).range(1..=MAX_BEAM as i64))]
+    beam: u32,
+    /// Print the N best distinct translations with their features, in Moses's format
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_NBEST as i64))]
+    nbest: Option<u32>,
+    /// After each phrase, print the source words that it came from, as |first-last|
+    #[arg(long, conflicts_with = "json")]
+    segments: bool,
+    /// Print JSON Lines with the text, score, phrases and features
+    #[arg(long)]
+    json: bool,
+    #[arg(long, value_enum, default_value_t)]
+    scoring: Scoring,
+}
+
+impl Translate {
+    pub fn run(self) -> Result<()> {
+        let file = ModelFile::open(&self.model)?;
+        let model = TranslationModel::new(&file.model())
+            .with_context(|| format!("{} has no usable translator", self.model.display()))?;
+        with_score!(self.scoring, S => self.translate_all::<S>(&model))
+    }
+
+    fn translate_all<S: Score>(&self, model: &TranslationModel) -> Result<()> {
+        let config =
+            Config { beam: self.beam as usize, nbest: self.nbest.unwrap_or(1) as usize, ..Config::default() };
+        let mut memories = workspaces(Translator::<S>::workspace_size(model, &config)?);
+        let translators = memories.iter_mut().map(|memory| Translator::<S>::new(model, &config, memory));
+        let mut translators = translators.collect::<Result<Vec<_>, _>>()?;
+        let (mut reader, mut output) = (TextReader::open(&self.text)?, io::stdout().lock());
+        map_lines(&mut reader, &mut output, &mut translators, |translator, index, line, text| {
+            if !(self.json || self.segments || self.nbest.is_some()) {
+                translator.translate(line, text)?;
+                return Ok(writeln!(text)?);
+            }
+            let mut translations = Translations::default();
+            translator.translate_nbest(line, config.nbest, &mut translations)?;
+            Ok(self.write_details(model, index, line, &translations.list, text)?)
+        })
+    }
+
+    fn write_details(
+        &self,
+        model: &TranslationModel,
+        index: usize,
+        line: &str,
+        list: &[Translation],
+        text: &mut String,
+    ) -> std::fmt::Result {
+        if self.json {
+            let mut best = to_json(model, line, &list[0]);
+            if self.nbest.is_some() {
+                best["nbest"] = list.iter().map(|translation| to_json(model, line, translation)).collect();
+            }
+            writeln!(text, "{best}")
+        } else if self.nbest.is_some() {
+            list.iter().try_for_each(|translation| translation.write_nbest(model, index, self.segments, text))
+        } else {
+            writeln!(text, "{}", list[0].segmented())
+        }
+    }
+}
+
+fn to_json(model: &TranslationModel, line: &str, translation: &Translation) -> Value {
+    let phrase = |phrase: &Phrase| {
+        json!({
+            "text": translation.text[phrase.target.clone()],
+            "source": line[phrase.source.clone()],
+            "source_words": [phrase.source_words.start, phrase.source_words.end],
+            "copied": phrase.copied,
+        })
+    };
+    let features =
+        translation.features(model).into_iter().map(|(name, values)| (name.to_owned(), json!(values)));
+    json!({
+        "text": translation.text,
+        "score": translation.summary.score.to_f64(),
+        "phrases": translation.phrases.iter().map(phrase).collect::<Vec<_>>(),
+        "features": features.collect::<Map<_, _>>(),
+    })
+}

@@ -1,0 +1,50 @@
+//! Moses's text formats.
+
+mod ini;
+mod tables;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+pub use ini::Ini;
+
+use super::System;
+use crate::io::TextReader;
+use crate::lm::{self, NgramsBuilder};
+
+/// Reads a moses.ini and the files that it names.
+pub fn import(path: &Path) -> Result<System> {
+    Ini::read(path)?.load()
+}
+
+impl Ini {
+    /// The files that it names.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [Some(&self.table), self.reordering.as_ref().map(|reordering| &reordering.0), self.lm.as_ref()]
+            .into_iter()
+            .flatten()
+    }
+
+    /// Reads those files.
+    pub fn load(self) -> Result<System> {
+        let read_lm = || match &self.lm {
+            Some(path) => lm::read(path),
+            None => NgramsBuilder::new(1).finish().context("an empty model has no duplicates"),
+        };
+        let read_tables = || {
+            let mut table = tables::read_phrases(TextReader::open(&self.table)?, &self)?;
+            if let Some((path, by_target)) = &self.reordering {
+                tables::read_reordering(TextReader::open(path)?, &mut table, &self, *by_target)?;
+            }
+            anyhow::Ok(table)
+        };
+        let (table, lm) = rayon::join(read_tables, read_lm);
+        Ok(System {
+            table: table?,
+            lm: lm?,
+            features: self.features,
+            distortion_limit: self.distortion_limit,
+            table_limit: self.table_limit,
+        })
+    }
+}

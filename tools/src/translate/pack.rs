@@ -1,0 +1,216 @@
+//! Packs a system, doing all that does not depend on the sentence.
+
+use std::cmp::Reverse;
+
+use anyhow::{Result, ensure};
+use dunnock_core::Score;
+use dunnock_core::lm::{LanguageModel, State, UNKNOWN};
+use dunnock_core::translate::layout::{self, Column, FIRST_WORD_SHARE, Header, ORIENTATIONS};
+use dunnock_core::translate::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
+use rayon::prelude::*;
+
+use super::System;
+use super::codebook::{Codebook, bytes_for};
+use super::trie::{Trie, push_code, push_varint};
+use crate::io::ModelFile;
+use crate::lm::PackOptions;
+use crate::pack::Packer;
+use crate::words::Words;
+
+/// A column has a code for this many pairs, within these bounds.
+const PAIRS_PER_CODE: usize = 32;
+const CODES: (usize, usize) = (64, 256);
+
+/// A pair that is to be packed.
+#[derive(Clone, Copy)]
+pub(super) struct Ranked {
+    pub pair: u32,
+    /// Its place among the pairs of its source phrase, from 0.
+    pub rank: u32,
+    /// What the n-gram model is expected to make of its target, without the weight.
+    estimate: f32,
+}
+
+impl System {
+    /// The packed model. If `exact`, no value is quantised.
+    pub fn to_model(&self, exact: bool) -> Result<ModelFile> {
+        let lm = self.lm.to_model(PackOptions { exact, successors: false })?;
+        self.pack(&lm, &self.rank(&lm, 0..self.table.len() as u32)?, exact)?.finish()
+    }
+
+    /// Sorts `pairs` by source phrase and then best first, and applies the table limit as Moses does.
+    pub(super) fn rank(
+        &self,
+        lm: &ModelFile,
+        pairs: impl IntoParallelIterator<Item = u32>,
+    ) -> Result<Vec<Ranked>> {
+        let lm = LanguageModel::new(&lm.model())?;
+        let lm_ids: Vec<u32> = self.table.target_words.iter().map(|word| lm.id(word)).collect();
+        let (weights, map) = (self.weights(), self.feature_map());
+        let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
+        let score = |pair: u32| {
+            let (target, mut state) = (self.table.target(pair as usize), State::default());
+            let alone: f32 =
+                target.iter().map(|&word| lm.advance::<f32>(&mut state, lm_ids[word as usize]).score).sum();
+            let first = target.first().map_or(0.0, |&word| lm.unigram_score(lm_ids[word as usize]));
+            let estimate = alone - first * (1.0 - FIRST_WORD_SHARE.to_f32());
+            let own = self.table.values(pair as usize)[..self.table_width()].iter().zip(map.table..);
+            let fixed = own.map(|(value, feature)| value * weight(feature)).sum::<f32>()
+                - target.len() as f32 * weight(map.word_penalty);
+            (
+                Ranked { pair, rank: 0, estimate },
+                [alone, estimate].map(|lm_score| Reverse((fixed + lm_score * weight(map.lm)).rank())),
+            )
+        };
+        let mut scored: Vec<_> = pairs.into_par_iter().map(score).collect();
+        let source = |ranked: &Ranked| self.table.source(ranked.pair as usize);
+        scored.par_sort_unstable_by_key(|(ranked, keys)| (source(ranked), keys[0], ranked.pair));
+        let mut kept = Vec::new();
+        for family in scored.chunk_by_mut(|a, b| source(&a.0) == source(&b.0)) {
+            let limit = family.len().min(self.table_limit);
+            family[..limit].sort_by_key(|(_, keys)| keys[1]);
+            kept.extend(
+                family[..limit].iter().zip(0..).map(|((ranked, _), rank)| Ranked { rank, ..*ranked }),
+            );
+        }
+        Ok(kept)
+    }
+
+    /// The sections of a translator with these pairs, in the order that [`rank`](Self::rank) gave them.
+    pub(super) fn pack(&self, lm: &ModelFile, pairs: &[Ranked], exact: bool) -> Result<Packer> {
+        let mut packer = Packer::default();
+        let weights = self.weights();
+        ensure!(weights.len() <= MAX_FEATURES, "the model has more than {MAX_FEATURES} feature values");
+        let names = self
+            .features
+            .iter()
+            .flat_map(|feature| feature.weights.iter().map(|_| format!("{}\n", feature.name)));
+        packer.add(COMPONENT, layout::NAMES, names.collect::<String>().as_str());
+        packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
+        let codebooks = self.codebooks(pairs, exact);
+        add_columns(&mut packer, &codebooks);
+        let ranks = self.add_target_words(&mut packer, &LanguageModel::new(&lm.model())?, pairs)?;
+        let write_pair = |index: usize, bytes: &mut Vec<u8>| {
+            codebooks.iter().for_each(|codebook| push_code(bytes, codebook.codes[index], codebook.width));
+            let target = self.table.target(pairs[index].pair as usize);
+            for (position, &word) in target.iter().enumerate() {
+                push_varint(bytes, ranks[word as usize] * 2 + usize::from(position + 1 == target.len()));
+            }
+            bytes.extend(target.is_empty().then_some(1));
+        };
+        let word_bytes = self.add_sources(&mut packer, pairs, &write_pair)?;
+        packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes));
+        packer.copy_component(&lm.model(), dunnock_core::lm::COMPONENT, LM_COMPONENT);
+        Ok(packer)
+    }
+
+    fn header(&self, pairs: &[Ranked], word_bytes: u32) -> Header {
+        let most = |of: &dyn Fn(&Ranked) -> usize| pairs.iter().map(of).max().unwrap_or(1) as u32;
+        Header {
+            pairs: pairs.len() as u32,
+            distortion_limit: self.distortion_limit.min(MAX_PIECE_WORDS) as u32,
+            longest_source: most(&|ranked| self.table.source(ranked.pair as usize).len()),
+            longest_target: most(&|ranked| self.table.target(ranked.pair as usize).len()),
+            most_pairs: most(&|ranked| ranked.rank as usize + 1),
+            word_bytes,
+            features: self.feature_map(),
+        }
+    }
+
+    fn codebooks(&self, pairs: &[Ranked], exact: bool) -> Vec<Codebook> {
+        let (weights, map, width) = (self.weights(), self.feature_map(), self.table_width());
+        let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
+        let size = (!exact).then(|| (pairs.len() / PAIRS_PER_CODE).clamp(CODES.0, CODES.1));
+        // Good pairs of short phrases are used most, so their values should be the most precise.
+        let importance = |ranked: &Ranked| {
+            1.0 / ((ranked.rank + 2) as usize * self.table.source(ranked.pair as usize).len().pow(2)) as f32
+        };
+        let values = |ranked: &Ranked| self.table.values(ranked.pair as usize);
+        let single = |value: &dyn Fn(&Ranked) -> f32, feature: u32| {
+            Codebook::new(
+                pairs.iter().map(|ranked| ([value(ranked)], importance(ranked))),
+                [weight(feature)],
+                size,
+            )
+        };
+        let column = |column: usize| match column {
+            layout::BACKWARD | layout::FORWARD => {
+                let places: [_; ORIENTATIONS] =
+                    std::array::from_fn(|orientation| self.reordering()?.value(column, orientation));
+                let row = |ranked| {
+                    (
+                        places.map(|place| place.map_or(0.0, |place| values(ranked)[width + place])),
+                        importance(ranked),
+                    )
+                };
+                Codebook::new(pairs.iter().map(row), map.reordering[column].map(weight), size)
+            }
+            layout::ESTIMATE => single(&|ranked| ranked.estimate, map.lm),
+            _ => single(
+                &|ranked| values(ranked)[column - layout::SCORES],
+                map.table + (column - layout::SCORES) as u32,
+            ),
+        };
+        (0..layout::SCORES + width).into_par_iter().map(column).collect()
+    }
+
+    /// Gives each target word's rank, from 1.
+    fn add_target_words(
+        &self,
+        packer: &mut Packer,
+        lm: &LanguageModel,
+        pairs: &[Ranked],
+    ) -> Result<Vec<usize>> {
+        let words = &self.table.target_words;
+        let mut counts = vec![0usize; words.len()];
+        pairs
+            .iter()
+            .flat_map(|ranked| self.table.target(ranked.pair as usize))
+            .for_each(|&word| counts[word as usize] += 1);
+        let mut used: Vec<u32> = (0..words.len() as u32).filter(|&word| counts[word as usize] > 0).collect();
+        used.sort_by_key(|&word| Reverse(counts[word as usize]));
+        let (mut ranks, mut extra) = (vec![0; words.len()], Words::default());
+        (1..).zip(&used).for_each(|(rank, &word)| ranks[word as usize] = rank);
+        let id = |&word: &u32| match lm.id(words.word(word)) {
+            UNKNOWN => lm.vocabulary().len() as u32 + extra.add(words.word(word)),
+            id => id,
+        };
+        packer.add(COMPONENT, layout::TARGETS, &used.iter().map(id).collect::<Vec<u32>>()[..]);
+        packer.add_bytes(COMPONENT, layout::EXTRA_WORDS, extra.pack()?);
+        Ok(ranks)
+    }
+
+    /// Adds the source words and the trie, and gives the bytes of a word in it.
+    fn add_sources(
+        &self,
+        packer: &mut Packer,
+        pairs: &[Ranked],
+        write_pair: &dyn Fn(usize, &mut Vec<u8>),
+    ) -> Result<u32> {
+        let source = |index: usize| self.table.source(pairs[index].pair as usize);
+        let mut used = vec![false; self.table.source_words.len()];
+        (0..pairs.len()).flat_map(source).for_each(|&word| used[word as usize] = true);
+        let mut words = Words::default();
+        let all = self.table.source_words.iter().zip(used);
+        let word_ids: Vec<u32> = all.map(|(word, used)| if used { words.add(word) } else { 0 }).collect();
+        let word_bytes = bytes_for(words.len());
+        let (roots, trie) = Trie { source: &source, word_ids: &word_ids, word_bytes, write_pair }
+            .write(pairs.len(), words.len())?;
+        packer.add_bytes(COMPONENT, layout::SOURCE_WORDS, words.pack()?);
+        packer.add(COMPONENT, layout::ROOTS, &roots[..]);
+        packer.add_bytes(COMPONENT, layout::TRIE, trie);
+        Ok(word_bytes)
+    }
+}
+
+fn add_columns(packer: &mut Packer, codebooks: &[Codebook]) {
+    let (mut columns, mut weighted, mut raw) = (Vec::new(), Vec::new(), Vec::new());
+    for codebook in codebooks {
+        columns.push(Column { width: codebook.width, start: raw.len() as u32 });
+        weighted.extend_from_slice(&codebook.weighted);
+        raw.extend_from_slice(&codebook.raw);
+    }
+    packer.add(COMPONENT, layout::COLUMNS, &columns[..]);
+    packer.add(COMPONENT, layout::WEIGHTED, &weighted[..]);
+    packer.add(COMPONENT, layout::RAW, &raw[..]);
+}

@@ -1,0 +1,68 @@
+//! Phrase pairs in the host's memory.
+
+use crate::words::Words;
+
+/// Phrase pairs with their scores, which are natural logarithms.
+#[derive(Clone, Default)]
+pub struct PhraseTable {
+    /// The words of the source phrases.
+    pub source_words: Words,
+    /// The words of the target phrases.
+    pub target_words: Words,
+    /// How many values each pair has: its own scores, then its reordering scores.
+    width: usize,
+    values: Vec<f32>,
+    /// Where each pair's words are in `ids`, and how many of them are source and target.
+    places: Vec<(usize, u8, u8)>,
+    ids: Vec<u32>,
+}
+
+impl PhraseTable {
+    /// An empty table with `width` values for each pair.
+    pub fn new(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    /// Adds a pair, whose phrases have at most 255 words. Values that are left out are zero.
+    pub fn push(&mut self, source: &[u32], target: &[u32], values: &[f32]) {
+        self.places.push((self.ids.len(), source.len() as u8, target.len() as u8));
+        self.ids.extend(source.iter().chain(target));
+        self.values.extend_from_slice(values);
+        self.values.resize(self.places.len() * self.width, 0.0);
+    }
+
+    /// The number of pairs.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// The source phrase of a pair.
+    #[inline]
+    pub fn source(&self, pair: usize) -> &[u32] {
+        let (start, length, _) = self.places[pair];
+        &self.ids[start..][..length.into()]
+    }
+
+    /// The target phrase of a pair.
+    #[inline]
+    pub fn target(&self, pair: usize) -> &[u32] {
+        let (start, skip, length) = self.places[pair];
+        &self.ids[start + usize::from(skip)..][..length.into()]
+    }
+
+    /// The values of a pair.
+    #[inline]
+    pub fn values(&self, pair: usize) -> &[f32] {
+        &self.values[pair * self.width..][..self.width]
+    }
+
+    /// The same, to change.
+    pub fn values_mut(&mut self, pair: usize) -> &mut [f32] {
+        &mut self.values[pair * self.width..][..self.width]
+    }
+}
