@@ -82,6 +82,13 @@ pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Outcome {
     Outcome { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
 
+/// The command that builds and runs one of the Rust examples.
+pub fn rust_example(name: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--quiet", "--example", name, "--"]).current_dir(root());
+    cargo
+}
+
 /// A temporary folder in which to run programs.
 pub struct Scratch(tempfile::TempDir);
 

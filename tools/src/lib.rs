@@ -1,16 +1,20 @@
 //! The host side of Dunnock: imports, trains, packs and evaluates the models that [`dunnock_core`] runs.
 
+pub mod align;
 pub mod budget;
 pub mod cli;
 pub mod cluster;
+pub mod eval;
 pub mod hmm;
 pub mod io;
 pub mod lm;
 pub mod memory;
 pub mod pack;
 pub mod parse;
+pub mod sentences;
 pub mod sort;
 pub mod speech;
+pub mod text;
 pub mod translate;
 pub mod words;
 

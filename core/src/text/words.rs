@@ -45,7 +45,7 @@ impl<'t> Iterator for SplitWords<'t> {
 
 /// Unicode's White_Space, without the table that the standard library links for it.
 #[inline(always)]
-fn is_space(character: char) -> bool {
+pub(super) fn is_space(character: char) -> bool {
     character == ' '
         || matches!(character, '\t'..='\r' | '\u{85}' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}')
         || matches!(character, '\u{2028}' | '\u{2029}' | '\u{202f}' | '\u{205f}' | '\u{3000}')

@@ -2,12 +2,14 @@
 
 use core::ops::Range;
 
+use super::glossary::Glossary;
 use super::layout::{
     BACKWARD, ESTIMATE, FIRST_WORD_SHARE, FORWARD, NONE, ORIENTATIONS, SCORES, UNKNOWN_WORD_VALUE,
 };
 use super::source::{Source, Unit};
 use super::table::{Cursor, Node};
 use super::{Config, MAX_PIECE_WORDS, MAX_TARGET_WORDS, TranslationModel};
+use crate::text::split_words;
 use crate::workspace::{Arena, Stack};
 use crate::{Fixed, Score};
 
@@ -112,7 +114,14 @@ impl<'w, S: Score> Choices<'w, S> {
 
     /// Looks up every span of `units`, leaving out pairs that are `cutoff` worse than the best of their
     /// span. Gives how many units had room, which is at least one.
-    pub fn collect(&mut self, model: &TranslationModel, source: &Source, units: &[Unit], cutoff: S) -> usize {
+    pub fn collect(
+        &mut self,
+        model: &TranslationModel,
+        source: &Source,
+        glossary: &Glossary,
+        units: &[Unit],
+        cutoff: S,
+    ) -> usize {
         self.list.clear();
         self.words.clear();
         self.starts.fill(0);
@@ -124,7 +133,14 @@ impl<'w, S: Score> Choices<'w, S> {
                 match node.filter(|node| node.pairs > 0) {
                     Some(node) => complete &= self.add_pairs(model, &node, start..end, cutoff).is_some(),
                     None if end == start + 1 => {
-                        complete &= self.add_copy(model, source, &units[start], start).is_some()
+                        complete &= self
+                            .add_copy(
+                                model,
+                                source.replacement(&units[start], glossary),
+                                &units[start],
+                                start,
+                            )
+                            .is_some()
                     }
                     None => {}
                 }
@@ -203,17 +219,16 @@ impl<'w, S: Score> Choices<'w, S> {
         Choice { estimate: choice.score.plus(S::from_fixed(estimate)), backward, forward, pair, ..choice }
     }
 
-    fn add_copy(
-        &mut self,
-        model: &TranslationModel,
-        source: &Source,
-        unit: &Unit,
-        start: usize,
-    ) -> Option<()> {
-        let first_word = self.words.len();
-        self.words.push(model.lm.id(source.text(unit)))?;
-        let choice = self.choice(model, &(start..start + 1), first_word, self.unknown_penalty);
-        self.list.push(Choice { estimate: choice.score.plus(choice.first_estimate), ..choice }).map(drop)
+    /// Adds the choice of a unit that has no pair, for which `text` stands.
+    fn add_copy(&mut self, model: &TranslationModel, text: &str, unit: &Unit, start: usize) -> Option<()> {
+        let (first_word, in_glossary) = (self.words.len(), unit.entry != NONE);
+        for word in split_words(text).take(if in_glossary { MAX_TARGET_WORDS } else { 1 }) {
+            self.words.push(model.lm.id(word))?;
+        }
+        let penalty = if in_glossary { S::ZERO } else { self.unknown_penalty };
+        let choice = self.choice(model, &(start..start + 1), first_word, penalty);
+        let words = choice.first_estimate.times_count(choice.word_count.into());
+        self.list.push(Choice { estimate: choice.score.plus(words), ..choice }).map(drop)
     }
 
     /// A choice of the words from `first_word` on, with the penalties added to `score`.

@@ -15,11 +15,13 @@ pub struct Config {
     pub nbest: usize,
     /// The most source words searched at once. Longer input is translated in pieces.
     pub piece_words: usize,
+    /// The most entries of a glossary. Each takes 8 bytes.
+    pub glossary_entries: usize,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { beam: 24, margin: None, nbest: 1, piece_words: MAX_PIECE_WORDS }
+        Self { beam: 24, margin: None, nbest: 1, piece_words: MAX_PIECE_WORDS, glossary_entries: 256 }
     }
 }
 

@@ -70,12 +70,12 @@ pub struct Header {
     pub distortion_limit: u32,
     /// The most words in a source phrase.
     pub longest_source: u32,
-    /// The most words in a target phrase.
-    pub longest_target: u32,
     /// The most pairs of one source phrase.
     pub most_pairs: u32,
     /// The bytes of a child's word in the trie.
     pub word_bytes: u32,
+    /// What a nat of the n-gram model is worth in score. The search measures its margins by this.
+    pub nat: Fixed,
     /// Where each value goes among the features.
     pub features: FeatureMap,
 }

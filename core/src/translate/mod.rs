@@ -18,6 +18,7 @@ mod beam;
 mod choices;
 mod config;
 mod future;
+mod glossary;
 mod lattice;
 pub mod layout;
 mod memo;
@@ -27,6 +28,7 @@ mod search;
 mod source;
 mod table;
 mod translator;
+mod typesetter;
 
 pub use config::Config;
 pub use model::TranslationModel;
@@ -39,6 +41,8 @@ use crate::format::Tag;
 pub const COMPONENT: Tag = *b"MT  ";
 /// The component with the translator's n-gram model.
 pub const LM_COMPONENT: Tag = *b"MTLM";
+/// The component with the rules for reading and writing text. A tokenised model has none.
+pub const TEXT_COMPONENT: Tag = *b"MTTX";
 /// The most source words that are searched at once, and so the longest source phrase.
 pub const MAX_PIECE_WORDS: usize = 64;
 /// The longest target phrase.

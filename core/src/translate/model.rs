@@ -2,11 +2,12 @@
 
 use super::layout::{self, Header};
 use super::table::PhraseTable;
-use super::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS, MAX_TARGET_WORDS};
+use super::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS, TEXT_COMPONENT};
 use crate::error::valid;
 use crate::lm::LanguageModel;
+use crate::text::Rules;
 use crate::vocabulary::Vocabulary;
-use crate::{Model, Result, Score};
+use crate::{Fixed, Model, Result, Score};
 
 /// A phrase table with its n-gram model and weights. It can be shared between threads.
 #[derive(Clone, Copy)]
@@ -15,6 +16,7 @@ pub struct TranslationModel<'m> {
     pub(super) table: PhraseTable<'m>,
     pub(super) source_words: Vocabulary<'m>,
     pub(super) lm: LanguageModel<'m>,
+    pub(super) rules: Option<Rules<'m>>,
     extra_words: Vocabulary<'m>,
     weights: &'m [f32],
     names: &'m str,
@@ -26,7 +28,7 @@ impl<'m> TranslationModel<'m> {
         let component = model.component(COMPONENT)?;
         let header: &Header = component.value(layout::HEADER)?;
         let weights: &[f32] = component.slice(layout::WEIGHTS)?;
-        valid(weights.len() <= MAX_FEATURES && header.longest_target as usize <= MAX_TARGET_WORDS)?;
+        valid(weights.len() <= MAX_FEATURES)?;
         valid((1..=MAX_PIECE_WORDS).contains(&(header.longest_source as usize)))?;
         Ok(Self {
             header,
@@ -35,6 +37,7 @@ impl<'m> TranslationModel<'m> {
             lm: LanguageModel::from_component(
                 model.component(LM_COMPONENT).map_err(|_| crate::Error::Corrupt)?,
             )?,
+            rules: model.component(TEXT_COMPONENT).ok().map(Rules::new).transpose()?,
             extra_words: Vocabulary::new(component.slice(layout::EXTRA_WORDS)?)?,
             weights,
             names: str::from_utf8(component.slice(layout::NAMES)?).map_err(|_| crate::Error::Corrupt)?,
@@ -44,6 +47,11 @@ impl<'m> TranslationModel<'m> {
     /// The number of phrase pairs, the limits and the places of the features.
     pub fn header(&self) -> &Header {
         self.header
+    }
+
+    /// Whether it takes and gives tokens between spaces, and not text as people write it.
+    pub fn is_tokenized(&self) -> bool {
+        self.rules.is_none()
     }
 
     /// The model of the target language.
@@ -63,6 +71,11 @@ impl<'m> TranslationModel<'m> {
     /// The weight of a feature, which is zero if the model does without it.
     pub(super) fn weight<S: Score>(&self, feature: u32) -> S {
         self.weights.get(feature as usize).map_or(S::ZERO, |&weight| S::from_f32(weight))
+    }
+
+    /// A distance in the n-gram model's nats as a distance between scores, whose scale is arbitrary.
+    pub(super) fn nats<S: Score>(&self, nats: Fixed) -> S {
+        S::from_fixed(self.header.nat.times(nats))
     }
 
     pub(super) fn target_word(&self, id: u32) -> &'m str {

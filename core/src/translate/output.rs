@@ -4,12 +4,15 @@ use core::fmt::Write;
 use core::ops::Range;
 
 use super::choices::{Choice, Choices};
+use super::glossary::Glossary;
 use super::layout::{BACKWARD, ESTIMATE, FORWARD, NONE, ORIENTATIONS, SCORES, UNKNOWN_WORD_VALUE};
 use super::search::orientation;
-use super::source::{Source, Unit};
+use super::source::{Boundary, Source, Unit};
+use super::typesetter::Typesetter;
 use super::{MAX_FEATURES, TranslationModel};
 use crate::lm::{END, State};
 use crate::score::Total;
+use crate::text::{Kind, NUMBER};
 use crate::{Fixed, Result, Score};
 
 /// A target phrase, and where it came from.
@@ -19,7 +22,7 @@ pub struct Phrase {
     pub target: Range<usize>,
     /// The bytes of the input that it translates.
     pub source: Range<usize>,
-    /// The same in words.
+    /// The same in words, counted as the model cuts them. A phrase of the glossary counts as one.
     pub source_words: Range<usize>,
     /// Whether the model had no translation, so that the source was copied.
     pub copied: bool,
@@ -55,7 +58,8 @@ pub trait Output: Write {
 /// Writes one translation, piece by piece.
 pub struct Writer<'o> {
     output: &'o mut dyn Output,
-    written: usize,
+    typesetter: Typesetter<'o>,
+    starts_sentence: bool,
     /// The n-gram state after the words so far.
     pub state: State,
     pub summary: Summary,
@@ -67,32 +71,46 @@ pub struct Piece<'p, 'w, S> {
     pub source: &'p Source<'p>,
     pub units: &'p [Unit],
     pub choices: &'p Choices<'w, S>,
-    pub ends_sentence: bool,
+    pub glossary: &'p Glossary<'w>,
+    pub boundary: Boundary,
 }
 
 impl<'o> Writer<'o> {
-    pub fn new(output: &'o mut dyn Output, model: &TranslationModel) -> Self {
+    pub fn new(output: &'o mut dyn Output, model: &TranslationModel<'o>) -> Self {
         let mut summary = Summary::default();
         if output.wants_features() {
             let _ = summary.features.resize_default(model.feature_count());
         }
-        Self { output, written: 0, state: model.lm.begin(), summary }
+        let typesetter = Typesetter::new(model.rules.map(|rules| rules.alphabet));
+        Self { output, typesetter, starts_sentence: true, state: model.lm.begin(), summary }
     }
 
     pub fn write<S: Score>(&mut self, piece: &Piece<S>, path: &[u32], score: S) -> Result<()> {
         self.summary.score.add(score);
         self.summary.pieces += 1;
+        let ends_sentence = piece.boundary != Boundary::MoreWords;
+        if core::mem::replace(&mut self.starts_sentence, ends_sentence)
+            && let (Some(first), Some(last)) = (piece.units.first(), piece.units.last())
+        {
+            let part = |range: Range<usize>| piece.source.text.get(range).unwrap_or_default();
+            let (gap, own) =
+                (part(piece.source.offset..first.token.start), part(first.token.start..last.token.end));
+            self.typesetter.start_sentence(self.output, gap, own)?;
+        }
         let choices = || path.iter().filter_map(|&index| piece.choices.list.get(index as usize));
         for choice in choices() {
             self.write_phrase(piece, choice)?;
         }
-        // The search has the state, but a 1-best translation of one piece is common and has no use for it.
-        if !self.summary.features.is_empty() || !piece.ends_sentence {
+        // The words are scored again only for their feature, or for the state that the next piece needs.
+        if !self.summary.features.is_empty() || !ends_sentence {
             let words = choices().flat_map(|choice| piece.choices.words(choice)).copied();
-            for word in words.chain(piece.ends_sentence.then_some(END)) {
+            for word in words.chain(ends_sentence.then_some(END)) {
                 let score = piece.model.lm.advance::<Fixed>(&mut self.state, word).score;
                 self.add(piece.model.header.features.lm, score);
             }
+        }
+        if ends_sentence {
+            self.state = piece.model.lm.begin();
         }
         if !self.summary.features.is_empty() {
             let previous = [None].into_iter().chain(choices().map(Some));
@@ -108,27 +126,36 @@ impl<'o> Writer<'o> {
     fn write_phrase<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>) -> Result<()> {
         let span = usize::from(choice.start)..usize::from(choice.end);
         let Some(units @ [first, ..]) = piece.units.get(span.clone()) else { return Ok(()) };
-        let (copied, mut start) = (choice.pair == NONE, None);
-        for &word in piece.choices.words(choice) {
-            let text = if copied { piece.source.text(first) } else { piece.model.target_word(word) };
-            if self.written > 0 {
-                self.push(" ")?;
-            }
-            start.get_or_insert(self.written);
-            self.push(text)?;
-        }
+        let start = match (choice.pair, piece.glossary.entry(first.entry)) {
+            (NONE, Some((_, target))) => Some(self.typesetter.phrase(self.output, target)?),
+            (NONE, None) => Some(self.typesetter.copy(self.output, piece.source.text, &first.token)?),
+            _ => self.write_words(piece, piece.choices.words(choice), units)?,
+        };
         self.output.phrase(Phrase {
-            target: start.unwrap_or(self.written)..self.written,
-            source: first.start..units[units.len() - 1].end,
+            target: start.unwrap_or(self.typesetter.written)..self.typesetter.written,
+            source: first.token.start..units[units.len() - 1].token.end,
             source_words: piece.source.position + span.start..piece.source.position + span.end,
-            copied,
+            copied: choice.pair == NONE && first.entry == NONE,
         });
         Ok(())
     }
 
-    fn push(&mut self, text: &str) -> Result<()> {
-        self.written += text.len();
-        Ok(self.output.write_str(text)?)
+    /// Writes a pair's words, with the numbers of its source put back, and gives where they start.
+    fn write_words<S: Score>(
+        &mut self,
+        piece: &Piece<S>,
+        words: &[u32],
+        units: &[Unit],
+    ) -> Result<Option<usize>> {
+        let (mut start, mut numbers) = (None, units.iter().filter(|unit| unit.token.kind == Kind::Number));
+        for word in words.iter().map(|&word| piece.model.target_word(word)) {
+            let at = match (word == NUMBER).then(|| numbers.next()).flatten() {
+                Some(number) => self.typesetter.copy(self.output, piece.source.text, &number.token)?,
+                None => self.typesetter.word(self.output, word)?,
+            };
+            start.get_or_insert(at);
+        }
+        Ok(start)
     }
 
     fn add(&mut self, feature: u32, value: Fixed) {
@@ -152,7 +179,8 @@ impl<'o> Writer<'o> {
             raw(previous.map_or(NONE, |previous| previous.forward), orientation),
         );
         if choice.pair == NONE {
-            return self.add(features.unknown_words, count(UNKNOWN_WORD_VALUE));
+            let copied = piece.units.get(usize::from(choice.start)).is_some_and(|unit| unit.entry == NONE);
+            return self.add(features.unknown_words, count(UNKNOWN_WORD_VALUE * i32::from(copied)));
         }
         let mut cursor = table.cursor(choice.pair);
         for (index, column) in table.columns.iter().enumerate() {

@@ -301,15 +301,3 @@ impl<S: Score> Expander<'_, S> {
         }
     }
 }
-
-impl TranslationModel<'_> {
-    /// A distance in the n-gram model's nats as a distance between scores, whose scale is arbitrary.
-    pub(super) fn nats<S: Score>(&self, nats: Fixed) -> S {
-        let size = |weight: Fixed| weight.higher(Fixed::ZERO.minus(weight));
-        let all = self.features().zip(0..).filter(|(_, index)| *index != self.header.features.unknown_words);
-        let total =
-            all.fold(Fixed::ZERO, |total, ((_, weight), _)| total.plus(size(Fixed::from_f32(weight))));
-        // A model that makes little use of n-grams is measured by its other weights.
-        S::from_fixed(size(self.weight(self.header.features.lm)).higher(Fixed(total.0 / 16)).times(nats))
-    }
-}

@@ -3,12 +3,13 @@
 use core::fmt::{self, Write};
 
 use super::choices::Choices;
+use super::glossary::Glossary;
 use super::layout::NONE;
 use super::output::{Output, Piece, Summary, Writer};
 use super::search::Search;
-use super::source::{Source, Unit};
+use super::source::{Boundary, Source, Unit};
 use super::{Config, TranslationModel};
-use crate::lm::{State, UNKNOWN};
+use crate::lm::{END, State, UNKNOWN};
 use crate::workspace::{self, Arena, Memory, Stack};
 use crate::{Error, Fixed, Result, Score};
 
@@ -23,6 +24,7 @@ pub struct Translator<'a, S> {
     config: Config,
     margin: S,
     read_slack: S,
+    glossary: Glossary<'a>,
     units: Stack<'a, Unit>,
     choices: Choices<'a, S>,
     search: Search<'a, S>,
@@ -32,7 +34,7 @@ pub struct Translator<'a, S> {
 #[derive(Clone, Copy)]
 struct Searched {
     goal: u32,
-    is_last: bool,
+    boundary: Boundary,
 }
 
 impl<'a, S: Score> Translator<'a, S> {
@@ -57,6 +59,11 @@ impl<'a, S: Score> Translator<'a, S> {
             config: *config,
             margin: model.nats(config.margin()),
             read_slack: model.nats(READ_SLACK),
+            glossary: Glossary::new(
+                arena,
+                config.glossary_entries,
+                model.rules.map(|rules| rules.alphabet).unwrap_or_default(),
+            ),
             units: arena.stack(config.piece_words),
             choices: Choices::new(arena, model, config),
             search: Search::new(arena, model, config),
@@ -66,6 +73,15 @@ impl<'a, S: Score> Translator<'a, S> {
     /// The model in use.
     pub fn model(&self) -> &TranslationModel<'a> {
         &self.model
+    }
+
+    /// Sets the phrases that must be translated in a given way, as lines of `source<TAB>target`. A small
+    /// letter in a source matches a capital too, and the longest match wins.
+    ///
+    /// A line without both parts is [`Error::BadArgument`], and more lines than the config allows are
+    /// [`Error::PastLimit`]. After an error the glossary is empty.
+    pub fn set_glossary(&mut self, entries: &'a str) -> Result<()> {
+        self.glossary.set(entries)
     }
 
     /// Writes the best translation of `text`, which may have any length.
@@ -117,7 +133,7 @@ impl<'a, S: Score> Translator<'a, S> {
     ) -> Result<Searched> {
         self.search.expander.beam.overflowed = false;
         let mut searched = self.search_piece(source, writer.state, self.margin);
-        while !searched.is_last {
+        while searched.boundary != Boundary::End {
             self.write(source, searched, NONE, writer)?;
             source.consume(&self.units);
             searched = self.search_piece(source, writer.state, self.margin);
@@ -128,7 +144,7 @@ impl<'a, S: Score> Translator<'a, S> {
             }
             searched = self.search_piece(source, writer.state, self.margin.times_count(1 << doublings));
             // With more pairs in play, the piece may no longer fit.
-            if !searched.is_last {
+            if searched.boundary != Boundary::End {
                 return Ok(self.search_piece(
                     source,
                     writer.state,
@@ -140,15 +156,22 @@ impl<'a, S: Score> Translator<'a, S> {
     }
 
     fn search_piece(&mut self, source: &Source, state: State, margin: S) -> Searched {
-        let reaches_end = source.peek(&self.model, &mut self.units);
-        let fitting = self.choices.collect(&self.model, source, &self.units, margin.plus(self.read_slack));
-        let is_last = reaches_end && fitting == self.units.len();
-        if !is_last {
+        let mut boundary = source.peek(&self.model, &self.glossary, &mut self.units);
+        let fitting = self.choices.collect(
+            &self.model,
+            source,
+            &self.glossary,
+            &self.units,
+            margin.plus(self.read_slack),
+        );
+        if boundary == Boundary::MoreWords || fitting < self.units.len() {
+            boundary = Boundary::MoreWords;
             self.units.truncate(source.break_point(&self.units[..fitting]));
         }
+        let ends_sentence = boundary != Boundary::MoreWords;
         Searched {
-            goal: self.search.run(&self.model, &self.choices, self.units.len(), state, is_last, margin),
-            is_last,
+            goal: self.search.run(&self.model, &self.choices, self.units.len(), state, ends_sentence, margin),
+            boundary,
         }
     }
 
@@ -179,7 +202,7 @@ impl<'a, S: Score> Translator<'a, S> {
             score = self
                 .model
                 .lm
-                .advance::<S>(&mut writer.state.clone(), crate::lm::END)
+                .advance::<S>(&mut writer.state.clone(), END)
                 .score
                 .times(self.search.expander.memo.weight);
         }
@@ -189,7 +212,8 @@ impl<'a, S: Score> Translator<'a, S> {
             source,
             units: &self.units,
             choices: &self.choices,
-            ends_sentence: searched.is_last,
+            glossary: &self.glossary,
+            boundary: searched.boundary,
         };
         writer.write(&piece, &path, score)
     }

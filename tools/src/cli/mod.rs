@@ -63,6 +63,8 @@ enum Command {
 #[derive(Subcommand)]
 enum Metric {
     #[command(flatten)]
+    Translation(mt::Metric),
+    #[command(flatten)]
     Speech(asr::Metric),
     #[command(flatten)]
     Parsing(grammar::Metric),
@@ -100,6 +102,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Asr(command) => asr::run(command),
         Command::Grammar(command) => grammar::run(command),
         Command::Hmm(command) => hmm::run(command),
+        Command::Eval(Metric::Translation(metric)) => mt::evaluate(metric),
         Command::Eval(Metric::Speech(metric)) => asr::evaluate(metric),
         Command::Eval(Metric::Parsing(metric)) => grammar::evaluate(metric),
     }

@@ -1,11 +1,13 @@
 //! Reading and writing files, and showing progress.
 
+mod line_list;
 mod lines;
 mod model_file;
 mod output;
 mod progress;
 mod text_reader;
 
+pub use line_list::Lines;
 pub use lines::{map_lines, map_runs};
 pub use model_file::ModelFile;
 pub use output::{check_output, write_atomically};

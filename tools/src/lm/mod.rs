@@ -22,15 +22,17 @@ use dunnock_core::format::MAGIC;
 use dunnock_core::lm::LanguageModel;
 
 use crate::io::{ModelFile, open_bytes};
+use crate::speech::sphinx_lm;
 
 pub use builder::{Duplicate, NgramsBuilder};
 pub use interpolate::Mixture;
 pub use ngrams::{Ngrams, Order};
 pub use pack::PackOptions;
 pub use prune::Pruner;
+pub(crate) use train::discounts;
 pub use train::{Corpus, TrainOptions, without_markers};
 
-/// Reads a model in any form that we know, by its first bytes: ARPA or `.dnk`.
+/// Reads a model in any form that we know, by its first bytes: ARPA, `.dnk` or Sphinx's `.lm.bin`.
 pub fn read(path: &Path) -> Result<Ngrams> {
     // A pipe cannot be read twice, and only ARPA can stream.
     let mut start = Vec::new();
@@ -41,6 +43,9 @@ pub fn read(path: &Path) -> Result<Ngrams> {
         let file = ModelFile::open(path)?;
         let lm = LanguageModel::new(&file.model()).with_context(|| path.display().to_string())?;
         return Ngrams::unpack(&lm);
+    }
+    if start.starts_with(sphinx_lm::MAGIC) {
+        return sphinx_lm::read(path);
     }
     ensure!(
         !start.starts_with(b"mmap lm"),

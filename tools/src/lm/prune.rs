@@ -22,7 +22,7 @@ pub struct Pruner<'n> {
 }
 
 impl<'n> Pruner<'n> {
-    /// Ranks the n-grams. A word whose id is `protected` stays in the vocabulary at any size.
+    /// Ranks the words and n-grams. [`keep`](Self::keep) keeps a word whose id is `protected` at any size.
     pub fn new(ngrams: &'n Ngrams, protected: impl Fn(u32) -> bool) -> Self {
         let progress = progress_bar("ranking n-grams", Some(ngrams.count() as u64));
         let mut histories: Vec<f32> = ngrams.orders[0].probabilities.clone();
@@ -47,13 +47,22 @@ impl<'n> Pruner<'n> {
         Self { ngrams, worth, ranked }
     }
 
-    /// The model of at most the best `count` words and n-grams, besides protected words. It sums to one:
-    /// `<unk>` gains the probability of the words that went.
+    /// The model of at most the best `count` words and n-grams. It sums to one: `<unk>` gains the
+    /// probability of the words that went.
     pub fn keep(&self, count: usize) -> Ngrams {
         let Some(&threshold) = self.ranked.get(count) else { return self.ngrams.clone() };
-        let mut pruned = self.ngrams.retain(|level, index| self.worth[level][index] > threshold);
-        let unigrams = self.ngrams.orders[0].probabilities.iter().zip(&self.worth[0]).skip(MARKERS.len());
-        let lost: f64 = unigrams.filter(|word| *word.1 <= threshold).map(|word| exp((*word.0).into())).sum();
+        self.keep_for(count, &self.worth[0].iter().map(|&worth| worth > threshold).collect::<Vec<_>>())
+    }
+
+    /// The same with a given vocabulary: `words` tells for each id whether it stays.
+    pub fn keep_for(&self, count: usize, words: &[bool]) -> Ngrams {
+        let threshold = self.ranked.get(count).copied().unwrap_or(-1.0);
+        let mut pruned =
+            self.ngrams.retain(
+                |level, index| if level == 0 { words[index] } else { self.worth[level][index] > threshold },
+            );
+        let unigrams = self.ngrams.orders[0].probabilities.iter().zip(words).skip(MARKERS.len());
+        let lost: f64 = unigrams.filter(|word| !word.1).map(|word| exp((*word.0).into())).sum();
         let unknown = &mut pruned.orders[0].probabilities[UNKNOWN as usize];
         *unknown = log(exp((*unknown).into()) + lost).min(0.0) as f32;
         pruned.normalise();

@@ -1,13 +1,23 @@
 //! Imports, trains and packs the models of [`dunnock_core::translate`].
 
 mod codebook;
+mod corpus;
+mod estimate;
+mod extract;
+mod lexical;
 pub mod moses;
 mod nbest;
 mod pack;
 mod phrase_table;
+mod prune;
 mod system;
+mod train;
 mod trie;
+pub mod tune;
 
+pub use corpus::{MAX_SENTENCE_WORDS, PairCounts, ParallelText};
 pub use nbest::{Translation, Translations};
+pub use pack::Precision;
 pub use phrase_table::PhraseTable;
 pub use system::{Feature, FeatureKind, Reordering, System};
+pub use train::{Report, TrainOptions, TrainingText, train};

@@ -9,17 +9,30 @@ use dunnock_core::translate::layout::{self, Column, FIRST_WORD_SHARE, Header, OR
 use dunnock_core::translate::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
 use rayon::prelude::*;
 
-use super::System;
 use super::codebook::{Codebook, bytes_for};
+use super::system::feature_map;
 use super::trie::{Trie, push_code, push_varint};
+use super::{Feature, FeatureKind, System};
 use crate::io::ModelFile;
 use crate::lm::PackOptions;
 use crate::pack::Packer;
+use crate::text::LearnedRules;
 use crate::words::Words;
 
 /// A column has a code for this many pairs, within these bounds.
 const PAIRS_PER_CODE: usize = 32;
 const CODES: (usize, usize) = (64, 256);
+
+/// How much of a system's detail to keep.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    /// Every value as it is.
+    Exact,
+    /// A byte for each value.
+    Quantised,
+    /// The same, with the phrase table's scores folded into one feature.
+    Folded,
+}
 
 /// A pair that is to be packed.
 #[derive(Clone, Copy)]
@@ -29,13 +42,21 @@ pub(super) struct Ranked {
     pub rank: u32,
     /// What the n-gram model is expected to make of its target, without the weight.
     estimate: f32,
+    /// The weighted sum of its own scores, and its score with all that is known without a sentence.
+    pub own_score: f32,
+    pub total: f32,
 }
 
 impl System {
-    /// The packed model. If `exact`, no value is quantised.
-    pub fn to_model(&self, exact: bool) -> Result<ModelFile> {
-        let lm = self.lm.to_model(PackOptions { exact, successors: false })?;
-        self.pack(&lm, &self.rank(&lm, 0..self.table.len() as u32)?, exact)?.finish()
+    /// The packed model.
+    pub fn to_model(&self, precision: Precision) -> Result<ModelFile> {
+        self.to_packer(precision)?.finish()
+    }
+
+    /// The sections of the packed model.
+    pub fn to_packer(&self, precision: Precision) -> Result<Packer> {
+        let lm = self.lm.to_model(PackOptions { exact: precision == Precision::Exact, successors: false })?;
+        self.pack(&lm, &self.rank(&lm, 0..self.table.len() as u32)?, precision)
     }
 
     /// Sorts `pairs` by source phrase and then best first, and applies the table limit as Moses does.
@@ -55,20 +76,22 @@ impl System {
             let first = target.first().map_or(0.0, |&word| lm.unigram_score(lm_ids[word as usize]));
             let estimate = alone - first * (1.0 - FIRST_WORD_SHARE.to_f32());
             let own = self.table.values(pair as usize)[..self.table_width()].iter().zip(map.table..);
-            let fixed = own.map(|(value, feature)| value * weight(feature)).sum::<f32>()
-                - target.len() as f32 * weight(map.word_penalty);
+            let own_score = own.map(|(value, feature)| value * weight(feature)).sum::<f32>();
+            let with = |lm_score: f32| {
+                own_score - target.len() as f32 * weight(map.word_penalty) + lm_score * weight(map.lm)
+            };
             (
-                Ranked { pair, rank: 0, estimate },
-                [alone, estimate].map(|lm_score| Reverse((fixed + lm_score * weight(map.lm)).rank())),
+                Ranked { pair, rank: 0, estimate, own_score, total: with(estimate) },
+                Reverse(with(alone).rank()),
             )
         };
         let mut scored: Vec<_> = pairs.into_par_iter().map(score).collect();
         let source = |ranked: &Ranked| self.table.source(ranked.pair as usize);
-        scored.par_sort_unstable_by_key(|(ranked, keys)| (source(ranked), keys[0], ranked.pair));
+        scored.par_sort_unstable_by_key(|(ranked, key)| (source(ranked), *key, ranked.pair));
         let mut kept = Vec::new();
         for family in scored.chunk_by_mut(|a, b| source(&a.0) == source(&b.0)) {
             let limit = family.len().min(self.table_limit);
-            family[..limit].sort_by_key(|(_, keys)| keys[1]);
+            family[..limit].sort_by_key(|(ranked, _)| Reverse(ranked.total.rank()));
             kept.extend(
                 family[..limit].iter().zip(0..).map(|((ranked, _), rank)| Ranked { rank, ..*ranked }),
             );
@@ -77,17 +100,22 @@ impl System {
     }
 
     /// The sections of a translator with these pairs, in the order that [`rank`](Self::rank) gave them.
-    pub(super) fn pack(&self, lm: &ModelFile, pairs: &[Ranked], exact: bool) -> Result<Packer> {
-        let mut packer = Packer::default();
-        let weights = self.weights();
+    pub(super) fn pack(&self, lm: &ModelFile, pairs: &[Ranked], precision: Precision) -> Result<Packer> {
+        let mut packer = self.rules.as_ref().map(LearnedRules::packer).unwrap_or_default();
+        let mut features = self.features.clone();
+        if precision == Precision::Folded {
+            features
+                .iter_mut()
+                .filter(|feature| feature.kind == FeatureKind::Table)
+                .for_each(|table| table.weights = vec![1.0]);
+        }
+        let weights: Vec<f32> = features.iter().flat_map(|feature| &feature.weights).copied().collect();
         ensure!(weights.len() <= MAX_FEATURES, "the model has more than {MAX_FEATURES} feature values");
-        let names = self
-            .features
-            .iter()
-            .flat_map(|feature| feature.weights.iter().map(|_| format!("{}\n", feature.name)));
+        let names =
+            features.iter().flat_map(|feature| feature.weights.iter().map(|_| format!("{}\n", feature.name)));
         packer.add(COMPONENT, layout::NAMES, names.collect::<String>().as_str());
         packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
-        let codebooks = self.codebooks(pairs, exact);
+        let codebooks = self.codebooks(pairs, precision);
         add_columns(&mut packer, &codebooks);
         let ranks = self.add_target_words(&mut packer, &LanguageModel::new(&lm.model())?, pairs)?;
         let write_pair = |index: usize, bytes: &mut Vec<u8>| {
@@ -99,39 +127,36 @@ impl System {
             bytes.extend(target.is_empty().then_some(1));
         };
         let word_bytes = self.add_sources(&mut packer, pairs, &write_pair)?;
-        packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes));
+        packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes, &features));
         packer.copy_component(&lm.model(), dunnock_core::lm::COMPONENT, LM_COMPONENT);
         Ok(packer)
     }
 
-    fn header(&self, pairs: &[Ranked], word_bytes: u32) -> Header {
+    fn header(&self, pairs: &[Ranked], word_bytes: u32, features: &[Feature]) -> Header {
         let most = |of: &dyn Fn(&Ranked) -> usize| pairs.iter().map(of).max().unwrap_or(1) as u32;
         Header {
             pairs: pairs.len() as u32,
             distortion_limit: self.distortion_limit.min(MAX_PIECE_WORDS) as u32,
             longest_source: most(&|ranked| self.table.source(ranked.pair as usize).len()),
-            longest_target: most(&|ranked| self.table.target(ranked.pair as usize).len()),
             most_pairs: most(&|ranked| ranked.rank as usize + 1),
             word_bytes,
-            features: self.feature_map(),
+            nat: self.nat(),
+            features: feature_map(features),
         }
     }
 
-    fn codebooks(&self, pairs: &[Ranked], exact: bool) -> Vec<Codebook> {
+    fn codebooks(&self, pairs: &[Ranked], precision: Precision) -> Vec<Codebook> {
         let (weights, map, width) = (self.weights(), self.feature_map(), self.table_width());
         let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
-        let size = (!exact).then(|| (pairs.len() / PAIRS_PER_CODE).clamp(CODES.0, CODES.1));
+        let size =
+            (precision != Precision::Exact).then(|| (pairs.len() / PAIRS_PER_CODE).clamp(CODES.0, CODES.1));
         // Good pairs of short phrases are used most, so their values should be the most precise.
         let importance = |ranked: &Ranked| {
             1.0 / ((ranked.rank + 2) as usize * self.table.source(ranked.pair as usize).len().pow(2)) as f32
         };
         let values = |ranked: &Ranked| self.table.values(ranked.pair as usize);
-        let single = |value: &dyn Fn(&Ranked) -> f32, feature: u32| {
-            Codebook::new(
-                pairs.iter().map(|ranked| ([value(ranked)], importance(ranked))),
-                [weight(feature)],
-                size,
-            )
+        let single = |value: &dyn Fn(&Ranked) -> f32, weight: f32| {
+            Codebook::new(pairs.iter().map(|ranked| ([value(ranked)], importance(ranked))), [weight], size)
         };
         let column = |column: usize| match column {
             layout::BACKWARD | layout::FORWARD => {
@@ -145,13 +170,17 @@ impl System {
                 };
                 Codebook::new(pairs.iter().map(row), map.reordering[column].map(weight), size)
             }
-            layout::ESTIMATE => single(&|ranked| ranked.estimate, map.lm),
+            layout::ESTIMATE => single(&|ranked| ranked.estimate, weight(map.lm)),
+            _ if precision == Precision::Folded => single(&|ranked| ranked.own_score, 1.0),
             _ => single(
                 &|ranked| values(ranked)[column - layout::SCORES],
-                map.table + (column - layout::SCORES) as u32,
+                weight(map.table + (column - layout::SCORES) as u32),
             ),
         };
-        (0..layout::SCORES + width).into_par_iter().map(column).collect()
+        (0..layout::SCORES + if precision == Precision::Folded { 1 } else { width })
+            .into_par_iter()
+            .map(column)
+            .collect()
     }
 
     /// Gives each target word's rank, from 1.

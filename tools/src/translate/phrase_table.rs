@@ -12,6 +12,7 @@ pub struct PhraseTable {
     /// How many values each pair has: its own scores, then its reordering scores.
     width: usize,
     values: Vec<f32>,
+    counts: Vec<f32>,
     /// Where each pair's words are in `ids`, and how many of them are source and target.
     places: Vec<(usize, u8, u8)>,
     ids: Vec<u32>,
@@ -23,8 +24,9 @@ impl PhraseTable {
         Self { width, ..Self::default() }
     }
 
-    /// Adds a pair, whose phrases have at most 255 words. Values that are left out are zero.
-    pub fn push(&mut self, source: &[u32], target: &[u32], values: &[f32]) {
+    /// Adds a pair that was seen `count` times, whose phrases have at most 255 words. Values that are left out are zero.
+    pub fn push(&mut self, source: &[u32], target: &[u32], values: &[f32], count: f32) {
+        self.counts.push(count);
         self.places.push((self.ids.len(), source.len() as u8, target.len() as u8));
         self.ids.extend(source.iter().chain(target));
         self.values.extend_from_slice(values);
@@ -61,7 +63,25 @@ impl PhraseTable {
         &self.values[pair * self.width..][..self.width]
     }
 
-    /// The same, to change.
+    /// How often a pair was seen.
+    pub fn count(&self, pair: usize) -> f32 {
+        self.counts[pair]
+    }
+
+    /// A table of some of the pairs, with the same words.
+    pub fn subset(&self, pairs: &[u32]) -> Self {
+        let mut subset = Self {
+            source_words: self.source_words.clone(),
+            target_words: self.target_words.clone(),
+            ..Self::new(self.width)
+        };
+        for pair in pairs.iter().map(|&pair| pair as usize) {
+            subset.push(self.source(pair), self.target(pair), self.values(pair), self.count(pair));
+        }
+        subset
+    }
+
+    /// The values of a pair, to change.
     pub fn values_mut(&mut self, pair: usize) -> &mut [f32] {
         &mut self.values[pair * self.width..][..self.width]
     }

@@ -1,9 +1,16 @@
 //! A whole translation system, before it is packed.
 
+use anyhow::Result;
+use dunnock_core::text::layout::SPLITS_COMPOUNDS;
+use dunnock_core::text::split_compound;
 use dunnock_core::translate::layout::{FeatureMap, NONE, ORIENTATIONS};
+use dunnock_core::{Fixed, Score};
 
 use super::PhraseTable;
+use crate::io::Lines;
 use crate::lm::Ngrams;
+use crate::sentences::Sentences;
+use crate::text::{LearnedRules, source_sentences};
 
 /// A phrase table, an n-gram model and the weights that join them.
 #[derive(Clone)]
@@ -18,6 +25,8 @@ pub struct System {
     pub distortion_limit: usize,
     /// The most translations kept for one source phrase.
     pub table_limit: usize,
+    /// How to read and write text. A tokenised system has none.
+    pub rules: Option<LearnedRules>,
 }
 
 /// One or more values of a translation, with their weights.
@@ -60,9 +69,6 @@ pub struct Reordering {
 }
 
 impl Reordering {
-    /// Monotone, swap or discontinuous, in both directions.
-    pub const MSD: Self = Self { classes: [0, 1, 2, 2], directions: [true, true] };
-
     fn class_count(&self) -> usize {
         self.classes.iter().max().map_or(0, |last| last + 1)
     }
@@ -85,6 +91,37 @@ impl System {
         self.features.iter().flat_map(|feature| &feature.weights).copied().collect()
     }
 
+    /// Sets all weights, in the same order.
+    pub fn set_weights(&mut self, weights: impl IntoIterator<Item = f32>) {
+        self.features
+            .iter_mut()
+            .flat_map(|feature| &mut feature.weights)
+            .zip(weights)
+            .for_each(|(old, new)| *old = new);
+    }
+
+    /// The same settings and weights with other phrases and n-grams.
+    pub fn with_parts(&self, table: PhraseTable, lm: Ngrams) -> Self {
+        Self { table, lm, features: self.features.clone(), rules: self.rules.clone(), ..*self }
+    }
+
+    /// The source words that the decoder will see in each line. Unknown ones are [`NONE`].
+    pub(super) fn source_ids(&self, lines: &Lines) -> Result<Vec<Vec<u32>>> {
+        let (sentences, splits) = match &self.rules {
+            Some(rules) => {
+                rules.with(|rules| (source_sentences(rules, lines), rules.flags & SPLITS_COMPOUNDS != 0))?
+            }
+            None => (Sentences::split(lines.iter()), false),
+        };
+        let id = |word: &str| self.table.source_words.id(word);
+        let ids =
+            |word: &str| match (splits && id(word).is_none()).then(|| split_compound(word, &id)).flatten() {
+                Some(parts) => parts.iter().filter_map(|&(start, end)| id(&word[start..end])).collect(),
+                None => vec![id(word).unwrap_or(NONE)],
+            };
+        Ok((0..sentences.len()).map(|line| sentences.text(line).flat_map(ids).collect()).collect())
+    }
+
     /// The number of the phrase table's own scores.
     pub fn table_width(&self) -> usize {
         self.features
@@ -95,34 +132,59 @@ impl System {
 
     /// The kind of reordering model, if there is one.
     pub fn reordering(&self) -> Option<Reordering> {
-        self.features.iter().find_map(|feature| match feature.kind {
-            FeatureKind::Reordering(reordering) => Some(reordering),
-            _ => None,
-        })
+        reordering(&self.features)
     }
 
     /// Where each kind of value is in [`weights`](Self::weights).
     pub fn feature_map(&self) -> FeatureMap {
-        let first = |kind: FeatureKind| {
-            let position = self.features.iter().position(|feature| feature.kind == kind);
-            position.map_or(NONE, |position| {
-                self.features[..position].iter().map(|feature| feature.weights.len() as u32).sum()
-            })
+        feature_map(&self.features)
+    }
+
+    /// What a nat of the n-gram model is worth in score. A system that makes little use of n-grams is
+    /// measured by its other weights.
+    pub(super) fn nat(&self) -> Fixed {
+        let sizes = |wanted: &dyn Fn(FeatureKind) -> bool| -> f32 {
+            self.features
+                .iter()
+                .filter(|feature| wanted(feature.kind))
+                .flat_map(|feature| &feature.weights)
+                .map(|weight| weight.abs())
+                .sum()
         };
-        let reordering = |direction, orientation| {
-            let kind = self.reordering()?;
-            Some(first(FeatureKind::Reordering(kind)) + kind.value(direction, orientation)? as u32)
-        };
-        FeatureMap {
-            unknown_words: first(FeatureKind::UnknownWords),
-            word_penalty: first(FeatureKind::WordPenalty),
-            phrase_penalty: first(FeatureKind::PhrasePenalty),
-            distortion: first(FeatureKind::Distortion),
-            lm: first(FeatureKind::Lm),
-            table: first(FeatureKind::Table),
-            reordering: [0, 1].map(|direction| {
-                std::array::from_fn(|orientation| reordering(direction, orientation).unwrap_or(NONE))
-            }),
-        }
+        Fixed::from_f32(
+            sizes(&|kind| kind == FeatureKind::Lm)
+                .max(sizes(&|kind| kind != FeatureKind::UnknownWords) / 16.0),
+        )
+    }
+}
+
+fn reordering(features: &[Feature]) -> Option<Reordering> {
+    features.iter().find_map(|feature| match feature.kind {
+        FeatureKind::Reordering(reordering) => Some(reordering),
+        _ => None,
+    })
+}
+
+pub(super) fn feature_map(features: &[Feature]) -> FeatureMap {
+    let first = |kind: FeatureKind| {
+        let position = features.iter().position(|feature| feature.kind == kind);
+        position.map_or(NONE, |position| {
+            features[..position].iter().map(|feature| feature.weights.len() as u32).sum()
+        })
+    };
+    let place = |direction, orientation| {
+        let kind = reordering(features)?;
+        Some(first(FeatureKind::Reordering(kind)) + kind.value(direction, orientation)? as u32)
+    };
+    FeatureMap {
+        unknown_words: first(FeatureKind::UnknownWords),
+        word_penalty: first(FeatureKind::WordPenalty),
+        phrase_penalty: first(FeatureKind::PhrasePenalty),
+        distortion: first(FeatureKind::Distortion),
+        lm: first(FeatureKind::Lm),
+        table: first(FeatureKind::Table),
+        reordering: [0, 1].map(|direction| {
+            std::array::from_fn(|orientation| place(direction, orientation).unwrap_or(NONE))
+        }),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::value_parser;
@@ -27,6 +27,9 @@ pub struct Translate {
     /// Print the N best distinct translations with their features, in Moses's format
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_NBEST as i64))]
     nbest: Option<u32>,
+    /// Phrases that must be translated in a given way, as lines of SOURCE<TAB>TARGET
+    #[arg(long, value_name = "FILE")]
+    glossary: Option<PathBuf>,
     /// After each phrase, print the source words that it came from, as |first-last|
     #[arg(long, conflicts_with = "json")]
     segments: bool,
@@ -46,11 +49,13 @@ impl Translate {
     }
 
     fn translate_all<S: Score>(&self, model: &TranslationModel) -> Result<()> {
-        let config =
-            Config { beam: self.beam as usize, nbest: self.nbest.unwrap_or(1) as usize, ..Config::default() };
+        let glossary = self.glossary.as_deref().map(read_glossary).transpose()?.unwrap_or_default();
+        let (beam, nbest) = (self.beam as usize, self.nbest.unwrap_or(1) as usize);
+        let config = Config { beam, nbest, glossary_entries: glossary.lines().count(), ..Config::default() };
         let mut memories = workspaces(Translator::<S>::workspace_size(model, &config)?);
         let translators = memories.iter_mut().map(|memory| Translator::<S>::new(model, &config, memory));
         let mut translators = translators.collect::<Result<Vec<_>, _>>()?;
+        translators.iter_mut().try_for_each(|translator| translator.set_glossary(&glossary))?;
         let (mut reader, mut output) = (TextReader::open(&self.text)?, io::stdout().lock());
         map_lines(&mut reader, &mut output, &mut translators, |translator, index, line, text| {
             if !(self.json || self.segments || self.nbest.is_some()) {
@@ -83,6 +88,18 @@ impl Translate {
             writeln!(text, "{}", list[0].segmented())
         }
     }
+}
+
+fn read_glossary(path: &Path) -> Result<String> {
+    let (mut reader, mut entries) = (TextReader::open(path)?, String::new());
+    while let Some(line) = reader.next_line()? {
+        match line.split('\t').map(str::trim).filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+            [] => {}
+            [source, target] => writeln!(entries, "{source}\t{target}")?,
+            _ => return Err(reader.error("expected a source phrase, a tab and a target phrase")),
+        }
+    }
+    Ok(entries)
 }
 
 fn to_json(model: &TranslationModel, line: &str, translation: &Translation) -> Value {

@@ -60,7 +60,8 @@ fn adjusted_counts(counted: &Counted, longer: Option<&Counted>) -> Vec<u32> {
     counts
 }
 
-fn discounts(counts: &[u32]) -> [f32; 4] {
+/// The discounts of modified Kneser-Ney for a count of 0, 1, 2, and 3 or more.
+pub fn discounts(counts: &[u32]) -> [f32; 4] {
     let with_count =
         [0, 1, 2, 3, 4].map(|wanted| counts.iter().filter(|&&count| count == wanted).count() as f32);
     let ratio = with_count[1] / (with_count[1] + 2.0 * with_count[2]);

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 pub use corpus::{Corpus, without_markers};
 use count::Counter;
 use dunnock_core::lm::{BEGIN, MAX_ORDER};
+pub use estimate::discounts;
 use rayon::prelude::*;
 
 use super::{Ngrams, Order};

@@ -22,6 +22,13 @@ const PLAIN: [(&str, &[&str]); 5] = [
     ("mapping", &["0 T 0", "T 0"]),
     ("search-algorithm", &["0", "1"]),
 ];
+/// The [`Reordering::classes`] of each of Moses's models.
+pub(super) const REORDERING_CLASSES: [(&str, [usize; 4]); 4] = [
+    ("msd", [0, 1, 2, 2]),
+    ("mslr", [0, 1, 3, 2]),
+    ("monotonicity", [0, 1, 1, 1]),
+    ("leftright", [0, 1, 0, 1]),
+];
 /// Fixed point cannot hold the scores of larger weights.
 const MAX_WEIGHT: f32 = 100.0;
 
@@ -232,15 +239,14 @@ fn reordering_type(name: &str) -> Result<(Reordering, bool)> {
     for part in name.to_ascii_lowercase().split('-') {
         match part {
             "wbe" | "phrase" | "allff" => {}
-            "msd" => classes = Some(Reordering::MSD.classes),
-            "mslr" => classes = Some([0, 1, 3, 2]),
-            "monotonicity" => classes = Some([0, 1, 1, 1]),
-            "leftright" => classes = Some([0, 1, 0, 1]),
             "backward" | "unidirectional" => directions = [true, false],
             "forward" => directions = [false, true],
             "bidirectional" => directions = [true, true],
             "f" | "fe" => by_target = part == "fe",
-            _ => bail!("\"{part}\" in the reordering type {name} is not supported"),
+            _ => match REORDERING_CLASSES.iter().find(|named| named.0 == part) {
+                Some(named) => classes = Some(named.1),
+                None => bail!("\"{part}\" in the reordering type {name} is not supported"),
+            },
         }
     }
     let classes = classes

@@ -1,11 +1,13 @@
 //! Moses's text formats.
 
+mod export;
 mod ini;
 mod tables;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use export::{FILES, export};
 pub use ini::Ini;
 
 use super::System;
@@ -45,6 +47,7 @@ impl Ini {
             features: self.features,
             distortion_limit: self.distortion_limit,
             table_limit: self.table_limit,
+            rules: None,
         })
     }
 }

@@ -69,7 +69,13 @@ pub fn read_phrases(reader: TextReader, ini: &Ini) -> Result<PhraseTable> {
         );
         // Moses never looks up a longer one.
         if source.len() <= ini.longest_source.min(MAX_PIECE_WORDS) {
-            table.push(&source, &target, &scores);
+            let count = fields.nth(1).and_then(|counts| counts.split_ascii_whitespace().nth(2)?.parse().ok());
+            table.push(
+                &source,
+                &target,
+                &scores,
+                count.filter(|count: &f32| count.is_finite()).unwrap_or(1.0),
+            );
         }
         Ok(())
     })?;

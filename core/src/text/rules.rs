@@ -1,0 +1,164 @@
+//! One language's rules for cutting text into sentences and tokens.
+
+use super::Alphabet;
+use super::chars::{Class, class, from, is_alphanumeric, is_apostrophe, is_hyphen, is_unspaced, run};
+use super::scanner::{Kind, Token, scan};
+use crate::Result;
+use crate::format::Component;
+use crate::vocabulary::Vocabulary;
+
+/// The sections that hold [`Rules`].
+pub mod layout {
+    use crate::format::Tag;
+
+    /// One `u32` of the flags below.
+    pub const FLAGS: Tag = *b"FLAG";
+    /// [`Alphabet::folds`](super::Alphabet::folds).
+    pub const FOLDS: Tag = *b"FOLD";
+    /// [`Alphabet::compositions`](super::Alphabet::compositions).
+    pub const COMPOSITIONS: Tag = *b"COMP";
+    /// [`Alphabet::capitals`](super::Alphabet::capitals).
+    pub const CAPITALS: Tag = *b"CAPS";
+    /// The vocabulary of words after which a full stop does not end a sentence.
+    pub const ABBREVIATIONS: Tag = *b"ABBR";
+
+    /// Words are cut after an apostrophe, as in French, and not before it, as in English.
+    pub const APOSTROPHE_ENDS_WORD: u32 = 1;
+    /// Unknown words are split into known ones.
+    pub const SPLITS_COMPOUNDS: u32 = 2;
+}
+
+/// Marks the side of a token that has no space. In a text it is a token of its own, which is only copied.
+pub const GLUE: char = '￭';
+/// What a model has in place of every number.
+pub const NUMBER: &str = "<num>";
+
+/// The spelling under which a model knows a token.
+pub type Key = heapless::String<96>;
+
+/// How to read one language.
+#[derive(Clone, Copy)]
+pub struct Rules<'m> {
+    /// Normalisation and case.
+    pub alphabet: Alphabet<'m>,
+    /// The flags of [`layout`].
+    pub flags: u32,
+    abbreviations: Vocabulary<'m>,
+}
+
+impl<'m> Rules<'m> {
+    /// Views packed rules.
+    pub fn new(component: Component<'m>) -> Result<Self> {
+        let alphabet = Alphabet {
+            folds: component.slice(layout::FOLDS)?,
+            compositions: component.slice(layout::COMPOSITIONS)?,
+            capitals: component.slice(layout::CAPITALS)?,
+        };
+        let abbreviations = Vocabulary::new(component.slice(layout::ABBREVIATIONS)?)?;
+        Ok(Self { alphabet, flags: *component.value(layout::FLAGS)?, abbreviations })
+    }
+
+    /// The first token of `text` at or after a byte.
+    #[inline]
+    pub fn token(&self, text: &str, offset: usize) -> Option<Token> {
+        scan(text, offset, self.flags & layout::APOSTROPHE_ENDS_WORD != 0)
+    }
+
+    /// The tokens of `text`, each with whether a sentence ends after it and more text follows.
+    pub fn tokens<'t>(&'t self, text: &'t str, offset: usize) -> Tokens<'t> {
+        Tokens { rules: self, text, previous: Token::default(), next: self.token(text, offset), closing: false }
+    }
+
+    /// The spelling of a word in a model, unless it is too long for one.
+    #[inline]
+    pub fn fold(&self, word: &str) -> Option<Key> {
+        self.fold_onto(Key::new(), word)
+    }
+
+    fn fold_onto(&self, mut key: Key, word: &str) -> Option<Key> {
+        self.alphabet.fold(word).try_for_each(|(_, character)| key.push(character)).ok().map(|()| key)
+    }
+
+    /// The spelling of a source token in a model, unless it can only be copied. It tells a closing quote
+    /// from an opening one and a hyphen from a dash, and otherwise ignores spacing.
+    pub fn key(&self, text: &str, token: &Token) -> Option<Key> {
+        match token.kind {
+            Kind::Word => self.fold(token.text(text)),
+            Kind::Number => Key::try_from(NUMBER).ok(),
+            Kind::Verbatim => None,
+            Kind::Symbol => {
+                let plain = self.fold(token.text(text))?;
+                let attached = token.neighbours(text)[0].is_some_and(|before| !"([{«".contains(before) && !is_unspaced(before));
+                if !(attached && matches!(&*plain, "\"" | "'" | "-")) {
+                    return Some(plain);
+                }
+                self.fold_onto(Key::try_from(&*GLUE.encode_utf8(&mut [0; 4])).ok()?, &plain)
+            }
+        }
+    }
+
+    /// Where a name such as Jean-Luc or O'Brien ends, if one starts at `start`: capitalised parts that
+    /// hyphens or apostrophes join.
+    pub fn joined_name(text: &str, start: usize) -> Option<usize> {
+        let part = |at: usize| from(text, at).starts_with(char::is_uppercase).then(|| at + run(from(text, at), |next| is_alphanumeric(next) || class(next) == Class::Mark));
+        let joined = |&end: &usize| part(end + from(text, end).chars().next().filter(|&next| is_hyphen(next) || is_apostrophe(next))?.len_utf8());
+        core::iter::successors(part(start), joined).take(4).skip(1).last()
+    }
+}
+
+/// The iterator of [`Rules::tokens`].
+#[derive(Clone)]
+pub struct Tokens<'t> {
+    rules: &'t Rules<'t>,
+    text: &'t str,
+    previous: Token,
+    next: Option<Token>,
+    /// Whether the tokens since the last word could end a sentence.
+    closing: bool,
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = (Token, bool);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let token = self.next?;
+        self.next = self.rules.token(self.text, token.end);
+        self.closing = self.is_stop(&token) || (self.closing && self.trails(&token));
+        self.previous = token;
+        let ends_sentence = self.next.is_some_and(|next| self.breaks(&token, &next));
+        self.closing &= !ends_sentence;
+        Some((token, ends_sentence))
+    }
+}
+
+impl Tokens<'_> {
+    /// Goes on from a later byte.
+    pub fn skip_to(&mut self, offset: usize) {
+        self.next = self.rules.token(self.text, offset);
+    }
+
+    fn is_stop(&self, token: &Token) -> bool {
+        let word = if self.previous.kind == Kind::Word { self.previous.text(self.text) } else { "" };
+        let initial = word.starts_with(char::is_uppercase) && word.rsplit('.').next().is_some_and(|last| last.chars().count() == 1);
+        let abbreviation = || self.rules.fold(word).is_some_and(|key| self.rules.abbreviations.id(&*key).is_some());
+        match token.text(self.text) {
+            "." => !(initial || abbreviation()),
+            text => token.kind == Kind::Symbol && text.starts_with(['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔']),
+        }
+    }
+
+    /// Whether a token still belongs to a sentence that has had its stop: a closing quote, say.
+    fn trails(&self, token: &Token) -> bool {
+        let text = token.text(self.text);
+        let attached = token.kind == Kind::Symbol && token.neighbours(self.text)[0].is_some() && !text.starts_with(['「', '“', '（']);
+        attached || text.starts_with(['»', '!', '?']) || text.starts_with(|first| class(first) == Class::Emoji)
+    }
+
+    fn breaks(&self, token: &Token, next: &Token) -> bool {
+        let gap = self.text.get(token.end..next.start).unwrap_or_default();
+        let parted = || !gap.is_empty() || token.text(self.text).starts_with(|first| is_unspaced(first) || first == '”');
+        // After a full stop a small letter suggests an abbreviation that the corpus did not have.
+        let goes_on = || next.text(self.text).starts_with(|first: char| first.is_lowercase() || first.is_ascii_digit()) && !matches!(token.text(self.text), "!" | "?");
+        gap.contains('\n') || (self.closing && !self.trails(next) && parted() && !goes_on())
+    }
+}

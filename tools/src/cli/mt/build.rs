@@ -1,0 +1,146 @@
+//! `dunnock mt import` and `dunnock mt train`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::value_parser;
+
+use crate::cli::options::{MemoryLimit, byte_size, save};
+use crate::io::{Lines, check_output};
+use crate::translate::moses::{self, Ini};
+use crate::translate::tune::Tuner;
+use crate::translate::{ParallelText, Precision, System, TrainOptions, TrainingText, train};
+
+#[derive(clap::Args)]
+struct Output {
+    /// The model to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Keep every value and every feature as it is
+    #[arg(long)]
+    exact: bool,
+    /// Prune phrases and n-grams to this size, such as 2MB
+    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
+    max_size: Option<usize>,
+    #[command(flatten)]
+    memory: MemoryLimit,
+}
+
+impl Output {
+    fn precision(&self, usual: Precision) -> Precision {
+        if self.exact { Precision::Exact } else { usual }
+    }
+
+    /// Writes the model, after `inspect` has seen what is left of the system.
+    fn write(
+        &self,
+        system: System,
+        precision: Precision,
+        inspect: impl FnOnce(&System) -> Result<()>,
+    ) -> Result<()> {
+        let (system, packer) = match self.max_size {
+            Some(budget) => system.within(budget, precision)?,
+            None => system.to_packer(precision).map(|packer| (system, packer))?,
+        };
+        inspect(&system)?;
+        drop(system);
+        save(&packer.finish()?, &self.output)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// A moses.ini that names text tables and an ARPA file
+    ini: PathBuf,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Import {
+    pub fn run(self) -> Result<()> {
+        self.output.memory.apply()?;
+        let ini = Ini::read(&self.ini)?;
+        check_output(&self.output.output, ini.files().chain([&self.ini]))?;
+        let usual = if self.output.max_size.is_some() { Precision::Folded } else { Precision::Quantised };
+        self.output.write(ini.load()?, self.output.precision(usual), |_| Ok(()))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Train {
+    /// Sentences and their translations: two files that are parallel by line, or one with tabs
+    #[arg(required = true, num_args = 1..=2, value_names = ["SRC", "TGT"])]
+    corpus: Vec<PathBuf>,
+    /// Pairs to tune on, in the same form [default: some of the corpus]
+    #[arg(long, num_args = 1..=2, value_names = ["SRC", "TGT"])]
+    dev: Vec<PathBuf>,
+    /// More text of the target language, for the n-gram model
+    #[arg(long, value_name = "FILE")]
+    mono: Option<PathBuf>,
+    /// Translate from the second column or file to the first
+    #[arg(long)]
+    reverse: bool,
+    /// The text is tokens between spaces, and the model will take and give just that
+    #[arg(long)]
+    tokenized: bool,
+    /// How to set the weights
+    #[arg(long, value_enum, default_value_t)]
+    tuner: Tuner,
+    /// The order of the n-gram model
+    #[arg(long, value_name = "N", default_value_t = TrainOptions::default().order as u8, value_parser = value_parser!(u8).range(1..=9))]
+    order: u8,
+    /// The most words of a phrase
+    #[arg(long, value_name = "N", default_value_t = TrainOptions::default().longest_phrase as u8, value_parser = value_parser!(u8).range(1..=16))]
+    max_phrase: u8,
+    /// The longest jump between phrases, in words
+    #[arg(long, value_name = "N", default_value_t = TrainOptions::default().distortion_limit as u8)]
+    distortion_limit: u8,
+    /// Write the system into this folder as Moses's text files too
+    #[arg(long, value_name = "FOLDER")]
+    moses: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Train {
+    pub fn run(self) -> Result<()> {
+        self.output.memory.apply()?;
+        let inputs = || self.corpus.iter().chain(&self.dev).chain(&self.mono);
+        let exported = self
+            .moses
+            .iter()
+            .filter(|folder| folder.exists())
+            .flat_map(|folder| moses::FILES.map(|name| folder.join(name)));
+        exported.chain([self.output.output.clone()]).try_for_each(|path| check_output(&path, inputs()))?;
+        let options = TrainOptions {
+            tokenized: self.tokenized,
+            longest_phrase: self.max_phrase.into(),
+            order: self.order.into(),
+            distortion_limit: self.distortion_limit.into(),
+            tuner: self.tuner,
+            max_size: self.output.max_size,
+            precision: self.output.precision(Precision::Folded),
+            ..TrainOptions::default()
+        };
+        let (system, report) = train(&self.read()?, &options)?;
+        eprintln!("{}", report.pairs);
+        match report.tuning {
+            Some((pairs, bleu)) => eprintln!("tuned on {pairs} pairs, with BLEU {bleu:.2}"),
+            None => eprintln!("not tuned: the default weights stand"),
+        }
+        self.output.write(system, options.precision, |system| {
+            self.moses.iter().try_for_each(|folder| moses::export(system, folder))
+        })
+    }
+
+    fn read(&self) -> Result<TrainingText> {
+        let read = |paths: &[PathBuf]| {
+            ParallelText::read(paths).map(|text| if self.reverse { text.reversed() } else { text })
+        };
+        Ok(TrainingText {
+            corpus: read(&self.corpus)?,
+            dev: (!self.dev.is_empty()).then(|| read(&self.dev)).transpose()?,
+            monolingual: self.mono.as_deref().map(Lines::read).transpose()?.unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! Works out [`Rules`] from a corpus.
+
+use anyhow::Result;
+use dunnock_core::text::{Kind, Rules, layout};
+use dunnock_core::translate::TEXT_COMPONENT;
+use hashbrown::HashSet;
+
+use super::alphabet;
+use crate::io::{Lines, ModelFile};
+use crate::pack::Packer;
+use crate::words::Words;
+
+/// Titles that a small corpus may not have, and after which a sentence hardly ever ends.
+const TITLES: [&str; 9] = ["mr", "mrs", "ms", "dr", "prof", "mme", "mlle", "sra", "vs"];
+
+/// The packed rules of one language.
+#[derive(Clone)]
+pub struct LearnedRules {
+    packer: Packer,
+    flags: u32,
+}
+
+impl LearnedRules {
+    /// Learns how to read `lines`, and how to capitalise `written`, the text of the other language.
+    pub fn new(lines: &Lines, written: &Lines) -> Result<Self> {
+        let (mut packer, characters) = (Packer::default(), alphabet::characters(lines.iter()));
+        packer.add(TEXT_COMPONENT, layout::FOLDS, &alphabet::folds(&characters)[..]);
+        packer.add(TEXT_COMPONENT, layout::COMPOSITIONS, &alphabet::compositions(&characters)[..]);
+        packer.add(
+            TEXT_COMPONENT,
+            layout::CAPITALS,
+            &alphabet::capitals(&alphabet::characters(written.iter()))[..],
+        );
+        packer.add_bytes(TEXT_COMPONENT, layout::ABBREVIATIONS, Words::default().pack()?);
+        let mut learned = Self { packer, flags: 0 };
+        learned.set_flag(layout::APOSTROPHE_ENDS_WORD, apostrophe_ends_word(lines));
+        let abbreviations = learned.with(|rules| abbreviations(rules, lines))?;
+        learned.packer.add_bytes(TEXT_COMPONENT, layout::ABBREVIATIONS, abbreviations.pack()?);
+        Ok(learned)
+    }
+
+    /// Turns one of the flags of [`layout`] on or off.
+    pub fn set_flag(&mut self, flag: u32, on: bool) {
+        self.flags = (self.flags & !flag) | if on { flag } else { 0 };
+        self.packer.add(TEXT_COMPONENT, layout::FLAGS, &self.flags);
+    }
+
+    /// The sections, to which a translator's can be added.
+    pub fn packer(&self) -> Packer {
+        self.packer.clone()
+    }
+
+    /// Calls `work` with the rules as a device has them.
+    pub fn with<T>(&self, work: impl FnOnce(&Rules) -> T) -> Result<T> {
+        let file: ModelFile = self.packer().finish()?;
+        Ok(work(&Rules::new(file.model().component(TEXT_COMPONENT)?)?))
+    }
+}
+
+/// The side of an apostrophe with fewer different words is the one that it belongs to: l', d' and qu', or
+/// 's, 't and 'll.
+fn apostrophe_ends_word(lines: &Lines) -> bool {
+    let (mut before, mut after) = (HashSet::new(), HashSet::new());
+    let words = lines.iter().flat_map(|line| {
+        line.split(|character: char| !character.is_alphabetic() && !"'’".contains(character))
+    });
+    for (left, right) in words
+        .filter_map(|word| word.split_once(['\'', '’']))
+        .filter(|(left, right)| !left.is_empty() && !right.is_empty())
+    {
+        before.insert(left.to_lowercase());
+        after.insert(right.to_lowercase());
+    }
+    before.len() < after.len()
+}
+
+/// Words that usually have a full stop after them though their line goes on.
+fn abbreviations(rules: &Rules, lines: &Lines) -> Words {
+    let (mut words, mut counts) = (Words::default(), Vec::<[u32; 2]>::new());
+    for line in lines.iter() {
+        for (token, _) in rules.tokens(line, 0).filter(|(token, _)| token.kind == Kind::Word) {
+            let Some(id) = rules.fold(token.text(line)).map(|key| words.add(&key) as usize) else { continue };
+            counts.resize(words.len(), [0; 2]);
+            let goes_on =
+                line[token.end..].strip_prefix(". ").is_some_and(|rest| rest.contains(char::is_alphanumeric));
+            counts[id][usize::from(goes_on)] += 1;
+        }
+    }
+    let learned =
+        words.iter().zip(counts).filter(|(_, [others, stopped])| *stopped >= 2 && *stopped >= 2 * others);
+    learned.map(|(word, _)| word).chain(TITLES).collect()
+}
