@@ -186,6 +186,11 @@
 #define DUNNOCK_PARSE_PRUNED 2
 
 /**
+ * The most features that a translation has.
+ */
+#define DUNNOCK_MAX_FEATURES 32
+
+/**
  * A speech recogniser, for one stream of mono audio of any length.
  */
 typedef struct dunnock_asr dunnock_asr;
@@ -204,6 +209,11 @@ typedef struct dunnock_lm dunnock_lm;
  * A parser.
  */
 typedef struct dunnock_parser dunnock_parser;
+
+/**
+ * A translator.
+ */
+typedef struct dunnock_translator dunnock_translator;
 
 /**
  * An opened model. `dunnock_model_open` fills it. It may be copied, and shared between threads.
@@ -601,6 +611,99 @@ typedef struct dunnock_asr_result {
   uint32_t peak_active;
 } dunnock_asr_result;
 
+/**
+ * Settings of a translator. They determine the size of its workspace.
+ */
+typedef struct dunnock_translator_config {
+  /**
+   * The size of this struct. `dunnock_translator_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * Partial translations kept at each step, from 1 to 20,000. Fewer is faster and smaller.
+   */
+  uint32_t beam;
+  /**
+   * The longest N-best list that will be asked for, from 1 to 10,000.
+   */
+  uint32_t nbest;
+  /**
+   * The most words searched at once, from 1 to 64. Longer sentences are translated in pieces.
+   */
+  uint32_t piece_words;
+  /**
+   * The most entries of a glossary.
+   */
+  uint32_t glossary_entries;
+} dunnock_translator_config;
+
+/**
+ * A target phrase, and where it came from. Each range includes its start and leaves out its end.
+ */
+typedef struct dunnock_phrase {
+  /**
+   * Its bytes in the translation.
+   */
+  size_t target_start;
+  size_t target_end;
+  /**
+   * The bytes of the input that it translates.
+   */
+  size_t source_start;
+  size_t source_end;
+  /**
+   * The same in words.
+   */
+  size_t source_word_start;
+  size_t source_word_end;
+  /**
+   * 1 if the model had no translation, so that the source was copied.
+   */
+  uint32_t copied;
+} dunnock_phrase;
+
+/**
+ * A place for one translation. The caller sets the first four fields, and the library the rest.
+ */
+typedef struct dunnock_translation {
+  /**
+   * Room for the text and its NUL.
+   */
+  char *text;
+  size_t text_capacity;
+  /**
+   * Room for the phrases, or null if they are not wanted.
+   */
+  struct dunnock_phrase *phrases;
+  size_t phrase_capacity;
+  /**
+   * The length of the text and the number of phrases, even if they did not fit.
+   */
+  size_t text_length;
+  size_t phrase_count;
+  /**
+   * The weighted sum of the features.
+   */
+  float score;
+  /**
+   * The value of each feature. `dunnock_translator_feature` names them.
+   */
+  float features[DUNNOCK_MAX_FEATURES];
+  uint32_t feature_count;
+  /**
+   * How many sentences and parts of sentences the input was translated in.
+   */
+  uint32_t pieces;
+  /**
+   * 1 if the beam was full at some point, and so pruned harder.
+   */
+  uint32_t beam_was_full;
+} dunnock_translation;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -970,6 +1073,68 @@ int32_t dunnock_asr_words(const struct dunnock_asr *asr,
  * Stores the facts about a sentence.
  */
 int32_t dunnock_asr_describe(const struct dunnock_asr *asr, uint32_t rank, struct dunnock_asr_result *result);
+
+/**
+ * Fills `config` with the defaults. Pass `sizeof *config` as `size`.
+ */
+int32_t dunnock_translator_config_default(struct dunnock_translator_config *config, size_t size);
+
+/**
+ * Stores the bytes that `dunnock_translator_init` needs. They do not depend on the input.
+ */
+int32_t dunnock_translator_size(const struct dunnock_model *model,
+                                const struct dunnock_translator_config *config,
+                                size_t *bytes);
+
+/**
+ * Builds a translator in `memory`.
+ */
+int32_t dunnock_translator_init(void *memory,
+                                size_t bytes,
+                                const struct dunnock_model *model,
+                                const struct dunnock_translator_config *config,
+                                struct dunnock_translator **translator);
+
+/**
+ * Sets the phrases that must be translated in a given way, as lines of source, tab, target. The text is
+ * borrowed until the next such call. A line without both parts gives `BAD_ARGUMENT`, and more lines than
+ * the config allows give `PAST_LIMIT`; the glossary is then empty.
+ */
+int32_t dunnock_translator_set_glossary(struct dunnock_translator *translator,
+                                        const char *entries,
+                                        size_t length);
+
+/**
+ * Writes the best translation of `text`, which may have any length. `length` is optional.
+ */
+int32_t dunnock_translate(struct dunnock_translator *translator,
+                          const char *text,
+                          size_t text_length,
+                          char *buffer,
+                          size_t capacity,
+                          size_t *length);
+
+/**
+ * Fills up to `capacity` of `translations` with distinct translations, best first, each with its phrases,
+ * score and features, and stores how many there are. `capacity` is from 1 to the config's `nbest`. If
+ * `text` has several sentences or pieces, only the last one varies.
+ */
+int32_t dunnock_translate_nbest(struct dunnock_translator *translator,
+                                const char *text,
+                                size_t text_length,
+                                struct dunnock_translation *translations,
+                                size_t capacity,
+                                size_t *count);
+
+/**
+ * Stores the name of a feature, which has no NUL and lives as long as the model, and its weight. Features
+ * that belong together share a name. An `index` past the last gives `BAD_ARGUMENT`.
+ */
+int32_t dunnock_translator_feature(const struct dunnock_translator *translator,
+                                   size_t index,
+                                   const char **name,
+                                   size_t *name_length,
+                                   float *weight);
 
 #ifdef __cplusplus
 }  // extern "C"

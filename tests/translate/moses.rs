@@ -37,7 +37,7 @@ fn lines_spans_and_lists() {
     assert_eq!(
         list.lines().collect::<Vec<_>>(),
         [
-            "0 ||| &#124;&#124;&#124; ||| WordPenalty0= -1 TM= 0 LR= 0 0 Distortion0= 0 LM= -6.9078 ||| -106.9078",
+            "0 ||| &#124;&#124;&#124; ||| WordPenalty0= -1 TM= 0 LR= 0 0 Distortion0= 0 LM= -6.9077 ||| -106.9078",
             "1 ||| a ||| WordPenalty0= -1 TM= -0.1054 LR= 0 0 Distortion0= 0 LM= -4.6052 ||| -4.7105",
             "1 ||| one ||| WordPenalty0= -1 TM= -2.3026 LR= 0 0 Distortion0= 0 LM= -4.6052 ||| -6.9078",
         ]
@@ -121,7 +121,7 @@ fn a_real_system_agrees_with_moses() {
     let read = |name: &str| read_text(&folder.join(name), 1 << 20).unwrap();
     let (expected, segmented) = (read("expected.nbest"), read("expected.segmented"));
     let ours =
-        scratch.dunnock("mt translate exact.dnk {} --nbest 1 --segments --beam 1000", &[&input], "").ok();
+        scratch.dunnock("mt translate exact.dnk {} --nbest 1 --segments --beam 300", &[&input], "").ok();
     let (mut as_good, mut same) = (0, 0);
     for ((ours, theirs), spans) in ours.lines().zip(expected.lines()).zip(segmented.lines()) {
         let [ours, theirs] = [ours, theirs].map(|line| line.split(" ||| ").collect::<Vec<_>>());

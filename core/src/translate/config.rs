@@ -21,7 +21,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { beam: 24, margin: None, nbest: 1, piece_words: MAX_PIECE_WORDS, glossary_entries: 256 }
+        Self { beam: 28, margin: None, nbest: 1, piece_words: MAX_PIECE_WORDS, glossary_entries: 256 }
     }
 }
 
@@ -44,6 +44,6 @@ impl Config {
     pub(super) fn choices(&self, model: &TranslationModel) -> usize {
         let most = (model.header.most_pairs as usize).min(self.beam.max(32) * 4);
         let for_one_word = most * model.header.longest_source as usize + 1;
-        for_one_word + self.piece_words * (most * self.beam.clamp(8, 96) / 24 + 1)
+        for_one_word + self.piece_words * (most * self.beam.clamp(8, 112) / 28 + 1)
     }
 }
