@@ -24,7 +24,8 @@ pub fn skip(reason: &str) {
     assert!(std::env::var_os("DUNNOCK_NO_SKIP").is_none(), "this test may not be skipped: {reason}");
     let thread = std::thread::current();
     // Written directly, because the test harness hides what a passing test prints.
-    writeln!(std::io::stderr(), "skipped {}: {reason}", thread.name().unwrap_or("a test")).unwrap();
+    let line = format!("skipped {}: {reason}\n", thread.name().unwrap_or("a test"));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 /// A path under `DUNNOCK_DATA`, or `None` after saying that the test is skipped.
