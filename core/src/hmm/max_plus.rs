@@ -215,7 +215,8 @@ pub(super) fn trace<S: LogScore>(hmm: &Hmm<S>, rows: &[S], mut state: u32, path:
     let (states, stride) = (hmm.states(), hmm.stride());
     crate::dispatch!(simd => match &hmm.transitions {
         Transitions::Dense(dense) if stride == 4 => {
-            let matrix = four_rows(simd, dense.panels);
+            // A copy of the state can stay in a register.
+            let (matrix, mut state) = (four_rows(simd, dense.panels), state);
             for (row, slot) in rows.chunks_exact(4).zip(path).rev() {
                 // All four choices are worked out, so that nothing but a shift waits on `state`.
                 let [a, b, c, d] = four_ways::<_, S>(&matrix, load(simd, row));
