@@ -444,6 +444,10 @@ typedef struct dunnock_parse_result {
    * 1 if the beam had to narrow to fit the chart.
    */
   uint32_t narrowed;
+  /**
+   * 1 if a trained grammar has no parse, so that the tree only tags the words.
+   */
+  uint32_t flat;
 } dunnock_parse_result;
 
 /**

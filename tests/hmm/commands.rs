@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, c, data, run};
+use crate::support::{Scratch, c, data, run, rust_example};
 
 const WEATHER: &str = r#"{"states": ["A", "B"], "start": [0.6, 0.4], "transitions": [[0.7, 0.3], [0.4, 0.6]],
     "symbols": ["x", "y", "z"], "emissions": [[0.5, 0.2, 0.3], [0.1, 0.6, 0.3]]}"#;
@@ -151,10 +151,18 @@ fn training_recovers_the_model_behind_the_data() {
 #[test]
 fn the_tagger_example_is_accurate() {
     let Some(gum) = data("parsing/gum") else { return };
-    let mut cargo = std::process::Command::new(env!("CARGO"));
-    cargo
-        .args(["run", "--example", "tagger"])
-        .args(["train.ptb.gz", "test.ptb.gz"].map(|name| gum.join(name)));
-    let report = run(cargo.current_dir(crate::support::root()), "").ok();
+    let files = ["train.ptb.gz", "test.ptb.gz"].map(|name| gum.join(name));
+    let report = run(rust_example("tagger").args(files), "").ok();
     assert!(report.split('%').next().unwrap().parse::<f64>().unwrap() >= 94.4, "{report}");
+}
+
+#[test]
+fn bare_measurements_are_not_taken_for_symbols() {
+    let scratch = Scratch::new();
+    for data in ["0.1 0.3 5\n", "0.1,2\n0.3,4\n"] {
+        scratch.write("data", data);
+        scratch.dunnock("hmm train data --states 2 -o m.dnk", &[], "").fails_with("JSON array");
+    }
+    scratch.write("data", "1 6 6 2\n");
+    scratch.dunnock("hmm train data --states 2 -o m.dnk", &[], "").ok();
 }

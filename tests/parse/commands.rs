@@ -63,6 +63,21 @@ fn text_stays_text() {
 }
 
 #[test]
+fn words_are_found_as_people_type_them() {
+    let grammar = "S -> \"don't\" 'stop' # or\n | 'what' \"'s\" 'up?'\n | 'l’été' | '我' '喜欢' 'tea' | '喜'";
+    let scratch = imported(grammar);
+    for (typed, tree) in [
+        ("“Don’t stop…”", "(S Don’t stop)"),
+        ("What’s up", "(S What ’s up)"),
+        ("¿L'e\u{301}te\u{301}?", "(S L'e\u{301}te\u{301})"),
+        ("我喜欢tea。", "(S 我 喜欢 tea)"),
+        (&format!("{}don't stop", "!".repeat(7000)), "(S don't stop)"),
+    ] {
+        assert_eq!(parsed(&scratch, "", typed)[0]["text"], tree);
+    }
+}
+
+#[test]
 fn free_cycles_have_a_shortest_tree_and_endless_others() {
     let found =
         &parsed(&imported("S -> A | S E\nA -> S | 'a'\nE ->"), "--count --probability --nbest 3", "a")[0];

@@ -50,6 +50,24 @@ fn subcategories_learn_attachment() {
 }
 
 #[test]
+fn a_trained_grammar_has_a_tree_for_any_words() {
+    let scratch = Scratch::new();
+    scratch.write("trees", TREES.repeat(20));
+    for cycles in [0, 1] {
+        scratch.dunnock(&format!("grammar train trees -o m.dnk --cycles {cycles}"), &[], "").ok();
+        let found = parsed(&scratch, "--nbest 3 --probability", "...\n\nshe sees the dogs of cats.");
+        assert_eq!(
+            (&found[0]["text"], &found[0]["flat"]),
+            (&json!("(ROOT (. .) (. .) (. .))"), &json!(true))
+        );
+        assert_eq!(found[0]["nbest"].as_array().unwrap().len(), 1);
+        assert!(
+            found[0]["log_probability"].is_null() && found[1]["text"] == "" && found[2]["flat"].is_null()
+        );
+    }
+}
+
+#[test]
 fn markovised_trees_come_back_whole() {
     let scratch = Scratch::new();
     let tree = "(S (NP (NP (A a) (B b) (C c) (D d))) (V v))\n";

@@ -8,10 +8,11 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::layout::{ABSENT, NONE, WORD};
 use super::semiring::ParseScore;
+use super::sentence::Word;
 use super::{Grammar, take};
 use crate::score::Total;
 use crate::workspace::{Arena, Stack};
-use crate::{Error, Fixed, Result};
+use crate::{Error, Fixed, Result, Score};
 
 /// A symbol over some words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -211,6 +212,32 @@ impl<'w, S: ParseScore> Derivations<'w, S> {
         }
         Some((symbol, edge))
     }
+}
+
+/// Writes a tree with the likeliest tag of each word under the usual root, as [`Derivations::next`] would.
+pub(super) fn flat_tree(
+    grammar: &Grammar,
+    words: &[Word],
+    mut free: &mut [u32],
+) -> Result<Option<(usize, Total)>> {
+    let (length, mut score) = (words.len() as u16, Total(0));
+    let mut nodes = Stack::new(take::<Node>(&mut free, 2 * words.len() + 1)?);
+    let usual = grammar.rules.get(grammar.header.start as usize).iter().max_by_key(|rule| rule.score.0);
+    let label = grammar.label(usual.ok_or(Error::Corrupt)?.left.into());
+    nodes.push(Node { label, rule: ABSENT, parent: ABSENT, children: length.into(), start: 0, end: length });
+    let prior = |tag: u16| grammar.symbols.get(usize::from(tag)).map_or(Fixed(0), |tag| tag.prior);
+    for (start, word) in (0..length).zip(words) {
+        let rules = grammar.rules_of_word(word.id).map(|(_, rule)| rule);
+        let Some(rule) = rules.max_by_key(|rule| rule.score.plus(prior(rule.parent)).0) else {
+            return Ok(None);
+        };
+        let label = grammar.label(rule.parent.into());
+        let tag = Node { label, rule: ABSENT, parent: 0, children: 1, start, end: start + 1 };
+        nodes.push(tag);
+        nodes.push(Node { label: ABSENT, parent: 2 * u32::from(start) + 1, children: 0, ..tag });
+        score.add(rule.score);
+    }
+    Ok(Some((nodes.len(), score)))
 }
 
 /// The item's symbol, and the first of its best `eligible` edges with its number.

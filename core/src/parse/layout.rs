@@ -57,6 +57,15 @@ pub const MAX_PASSES: u32 = 26;
 /// The search takes this from a rule that could otherwise repeat for nothing, so that trees are finite.
 pub const CYCLE_PENALTY: Fixed = Fixed(Fixed::ONE.0 / 512);
 
+/// A letter as it is looked up when a word is not in [`WORDS`] as typed.
+pub fn fold(letter: char, any_case: bool) -> char {
+    match letter {
+        '’' => '\'',
+        _ if any_case => letter.to_ascii_lowercase(),
+        _ => letter,
+    }
+}
+
 /// The facts of a grammar.
 #[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]

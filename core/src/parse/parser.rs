@@ -5,7 +5,7 @@ use core::fmt::{self, Write};
 use zerocopy::little_endian::U64;
 
 use super::chart::{Chart, Index};
-use super::derivations::{Derivations, Edge, Item, Node, Open};
+use super::derivations::{Derivations, Edge, Item, Node, Open, flat_tree};
 use super::fill::{Limits, SPARE_ROWS, Scratch, fill};
 use super::forest::{Branch, Forest, Head};
 use super::layout::{ABSENT, Header};
@@ -110,6 +110,7 @@ enum Stage {
     NoSentence,
     Sentence,
     Trees,
+    Flat,
     Sums,
 }
 
@@ -216,13 +217,23 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         self.narrowed
     }
 
-    /// Moves to the best tree not yet given, and gives its score, or `None` if there are no more.
+    /// Whether the present tree only tags the words, because a trained grammar has no parse of them.
+    pub fn is_flat(&self) -> bool {
+        self.stage == Stage::Flat && self.nodes > 0
+    }
+
+    /// Moves to the best tree not yet given, and gives its score, or `None` if there are no more. A trained
+    /// grammar has a tree for any words, if only a [flat](Self::is_flat) one.
     ///
     /// [`probability`](Self::probability), [`count`](Self::count) and [`pieces`](Self::pieces) reuse the chart,
     /// so after them the trees start again.
     pub fn next_tree(&mut self) -> Result<Option<Total>> {
         self.nodes = 0;
-        if self.stage != Stage::Trees && !self.search()? {
+        if self.stage == Stage::Flat {
+            return Ok(None);
+        }
+        let found = self.stage == Stage::Trees || self.search()?;
+        if !found && (!self.grammar.is_trained() || self.sentence.words.is_empty()) {
             return Ok(None);
         }
         let (chart, rest) = self.pool.split_at_mut_checked(self.index.used()).ok_or(Error::ShortWorkspace)?;
@@ -247,7 +258,12 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             start: 0,
             end: self.index.length as u16,
         };
-        let tree = self.derivations.next(&self.grammar, &edges, root, free)?;
+        let tree = if found {
+            self.derivations.next(&self.grammar, &edges, root, free)?
+        } else {
+            self.stage = Stage::Flat;
+            flat_tree(&self.grammar, chart.words, free)?
+        };
         self.nodes = tree.map_or(0, |tree| tree.0);
         Ok(tree.map(|tree| tree.1))
     }
@@ -486,7 +502,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
     /// Writes the meaning of the present tree in NLTK's notation, and says whether it has one. A term that
     /// outgrows its room, or never stops reducing, is [`Error::PastLimit`].
     pub fn write_meaning(&mut self, output: &mut dyn Write) -> Result<bool> {
-        if self.stage != Stage::Trees || self.nodes == 0 {
+        if !matches!(self.stage, Stage::Trees | Stage::Flat) || self.nodes == 0 {
             return Err(Error::WrongOrder);
         }
         if !self.grammar.has_meanings() {

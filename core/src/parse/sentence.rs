@@ -1,15 +1,15 @@
 //! From what a person typed to the words of a grammar.
 
 use super::Grammar;
-use super::layout::{ABSENT, Header};
+use super::layout::{ABSENT, Header, fold};
 use crate::hmm::spellings::find_class;
 use crate::workspace::{Arena, Stack};
 use crate::{Error, Result};
 
 /// Endings that treebanks make words of their own.
 const CLITICS: [&str; 7] = ["n't", "'s", "'re", "'ve", "'ll", "'d", "'m"];
-/// The longest word that is looked up in another case.
-const MAX_FOLDED: usize = 48;
+/// The longest word that is looked up in another spelling, or sought among letters with no spaces.
+const MAX_FOLDED: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Word {
@@ -37,6 +37,17 @@ pub(super) fn escaped(word: &str) -> &str {
 fn is_punctuation(letter: char) -> bool {
     letter.is_ascii_punctuation()
         || matches!(letter, '\u{a1}'..='\u{a5}' | '«' | '»' | '¿' | '\u{2010}'..='\u{205e}' | '€')
+        || is_optional(letter)
+}
+
+/// Marks that mean nothing to a grammar that lacks them.
+fn is_optional(letter: char) -> bool {
+    ".,?!;:\"'“”„«»‘’…¿¡。、，！？；：".chars().any(|mark| mark == letter)
+}
+
+/// Thai, kana and Chinese characters, which are written with no spaces between words.
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{e01}'..='\u{e5b}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
 impl Grammar<'_> {
@@ -45,14 +56,15 @@ impl Grammar<'_> {
         find(word).or_else(|| find(escaped(word)))
     }
 
-    /// A word of the grammar, in any case.
+    /// A word of the grammar with either kind of apostrophe and, unless it was trained, in any case.
     fn known_word(&self, word: &str) -> Option<u32> {
         let vocabulary = self.words.vocabulary();
         self.own_word(word).or_else(|| vocabulary.id(word)).or_else(|| {
-            let mut buffer = [0; MAX_FOLDED];
-            let folded = buffer.get_mut(..word.len()).filter(|_| !self.is_trained())?;
-            folded.iter_mut().zip(word.bytes()).for_each(|(slot, byte)| *slot = byte.to_ascii_lowercase());
-            vocabulary.id(folded)
+            let (mut buffer, mut length) = ([0; MAX_FOLDED], 0);
+            for letter in word.chars().map(|letter| fold(letter, !self.is_trained())) {
+                length += letter.encode_utf8(buffer.get_mut(length..)?.first_chunk_mut::<4>()?).len();
+            }
+            vocabulary.id(buffer.get(..length)?)
         })
     }
 
@@ -68,7 +80,7 @@ impl Grammar<'_> {
     }
 
     /// The length of the first word of `text`, which has no white space. Punctuation comes off until what is
-    /// left is a word of the grammar, or has none at its edges.
+    /// left is a word of the grammar, or has none at its edges. So do letters of a script with no spaces.
     fn first_word(&self, mut text: &str) -> usize {
         // A treebank's own slips, such as "it's" as one word, are not followed.
         let is_whole = |text| match clitic(text) {
@@ -79,12 +91,16 @@ impl Grammar<'_> {
         while !is_whole(text) {
             let mut letters = text.chars();
             let (Some(first), Some(last)) = (letters.next(), letters.next_back()) else { break };
-            let inner = text.char_indices().skip(1).find(|&(at, letter)| self.divides(text, at, letter));
-            let end = if is_punctuation(last) && !is_abbreviation(text) {
+            let inner = || text.char_indices().skip(1).find(|&(at, letter)| self.divides(text, at, letter));
+            let unspaced = |letter| is_unspaced(letter) && !self.is_trained();
+            let end = if (is_punctuation(first) || unspaced(first)) && text.len() > MAX_FOLDED {
+                // A long run of marks would otherwise be gone through once for each of them.
+                text.floor_char_boundary(MAX_FOLDED)
+            } else if is_punctuation(last) && !is_abbreviation(text) || unspaced(first) || unspaced(last) {
                 text.len() - last.len_utf8()
             } else if is_punctuation(first) {
                 first.len_utf8()
-            } else if let Some(at) = inner.map(|(at, _)| at).or(clitic(text)) {
+            } else if let Some(at) = inner().map(|(at, _)| at).or(clitic(text)) {
                 at
             } else {
                 break;
@@ -106,6 +122,7 @@ impl Grammar<'_> {
                 })
             };
             return is_punctuation(letter) && !in_word
+                || is_unspaced(letter)
                 || is_digit(at) && is_digit(at - 1) && self.own_word("10").is_none();
         }
         let between_letters = text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_alphabetic)
@@ -131,8 +148,7 @@ fn clitic(text: &str) -> Option<usize> {
         let mut letters = text.char_indices().rev();
         clitic.bytes().rev().try_fold(0, |_, expected| {
             let (at, letter) = letters.next()?;
-            (if letter == '’' { '\'' } else { letter.to_ascii_lowercase() } == char::from(expected))
-                .then_some(at)
+            (fold(letter, true) == char::from(expected)).then_some(at)
         })
     })
 }
@@ -164,10 +180,7 @@ impl<'w> Sentence<'w> {
                 let (id, start) = (grammar.word_id(word, tokenized), self.text.len() as u32);
                 rest = tail;
                 // A grammar that lacks a mark of punctuation does not care about it.
-                if id == ABSENT
-                    && !tokenized
-                    && matches!(word.as_bytes(), [b'.' | b',' | b'?' | b'!' | b';' | b':'])
-                {
+                if id == ABSENT && !tokenized && word.chars().all(is_optional) {
                     continue;
                 }
                 self.text.extend(word.as_bytes()).ok_or(Error::PastLimit)?;

@@ -101,6 +101,8 @@ pub struct dunnock_parse_result {
     pub nodes: u32,
     /// 1 if the beam had to narrow to fit the chart.
     pub narrowed: u32,
+    /// 1 if a trained grammar has no parse, so that the tree only tags the words.
+    pub flat: u32,
 }
 
 /// A constituent or a word. Nodes are listed parents first, from left to right.
@@ -136,6 +138,7 @@ fn next<S: ParseScore>(parser: &mut Parser<S>) -> Result<dunnock_parse_result> {
         unknown_words: (0..parser.word_count()).filter(|&word| !parser.knows(word)).count() as u32,
         nodes: parser.nodes().len() as u32,
         narrowed: parser.narrowed().into(),
+        flat: parser.is_flat().into(),
     })
 }
 

@@ -81,7 +81,6 @@ impl File {
     }
 
     fn read_line(&mut self, scanner: &mut Scanner, line: usize) -> Result<()> {
-        let at_end = |scanner: &mut Scanner| scanner.ahead().is_empty() || scanner.rest.starts_with('#');
         if at_end(scanner) {
             return Ok(());
         }
@@ -89,6 +88,9 @@ impl File {
             scanner.expect("start")?;
             self.start = Some(self.category(scanner)?);
             return if at_end(scanner) { Ok(()) } else { Err(scanner.expected("the end of the line")) };
+        }
+        if let Some(last) = self.productions.last().filter(|_| scanner.eat("|")) {
+            return self.read_alternatives(scanner, &last.parent.clone(), line);
         }
         let parent = self.category(scanner)?;
         if !scanner.eat("->") && !scanner.eat("→") {
@@ -99,6 +101,10 @@ impl File {
                 if counted { "; a BitPar grammar needs --lexicon" } else { "" }
             );
         }
+        self.read_alternatives(scanner, &parent, line)
+    }
+
+    fn read_alternatives(&mut self, scanner: &mut Scanner, parent: &Term, line: usize) -> Result<()> {
         loop {
             let (mut parts, mut weight) = (Vec::new(), None);
             while !at_end(scanner) && !scanner.rest.starts_with('|') {
@@ -143,6 +149,11 @@ impl File {
         }
         grammar
     }
+}
+
+/// Whether nothing but a comment is left.
+fn at_end(scanner: &mut Scanner) -> bool {
+    scanner.ahead().is_empty() || scanner.rest.starts_with('#')
 }
 
 /// A weight or a count.

@@ -1,11 +1,14 @@
 //! Writes the layout of [`dunnock_core::parse::layout`].
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use dunnock_core::format::Plain;
 use dunnock_core::parse::layout::{
     self, ABSENT, COMPONENT, CYCLE_PENALTY, Chain, Header, MAX_SYMBOLS, NONE, Rule, WORD,
 };
 use dunnock_core::{Fixed, Score};
+use unicode_normalization::UnicodeNormalization;
 use zerocopy::IntoBytes;
 
 use super::Grammar;
@@ -158,7 +161,7 @@ impl Tables<'_> {
             }
         }
         for (id, word) in self.grammar.words.iter().enumerate().filter(|_| other_cases) {
-            for alias in cases(word)
+            for alias in spellings(word)
                 .iter()
                 .map(|alias| words.add(alias) as usize)
                 .filter(|&alias| alias >= self.grammar.words.len())
@@ -199,14 +202,16 @@ impl Tables<'_> {
     }
 }
 
-/// A device folds only ASCII, so other letters are stored in lower case, with a capital, and in capitals.
-fn cases(word: &str) -> Vec<String> {
-    let lower = word.to_lowercase();
-    let (initial, rest) = lower.split_at(lower.chars().next().map_or(0, char::len_utf8));
-    let mut cases = [word, &lower, &(initial.to_uppercase() + rest), &word.to_uppercase()]
-        .map(str::to_ascii_lowercase)
-        .to_vec();
-    cases.sort();
-    cases.dedup();
-    cases
+/// The other ways to type a word, folded. A device folds only ASCII, so other letters are stored in lower case,
+/// with a capital, and in capitals, and accents both joined and apart. A mark that ends the word may be left off.
+fn spellings(word: &str) -> BTreeSet<String> {
+    let bare = word.trim_end_matches(['.', ',', '?', '!']);
+    let cases = |word: &str| {
+        let lower = word.to_lowercase();
+        let (initial, rest) = lower.split_at(lower.chars().next().map_or(0, char::len_utf8));
+        [word.into(), initial.to_uppercase() + rest, word.to_uppercase(), lower]
+    };
+    let words = [word, bare].into_iter().filter(|word| !word.is_empty()).flat_map(cases);
+    let forms = words.flat_map(|word| [word.nfc().collect(), word.nfd().collect(), word]);
+    forms.map(|word| word.chars().map(|letter| layout::fold(letter, true)).collect()).collect()
 }

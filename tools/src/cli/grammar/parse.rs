@@ -200,7 +200,8 @@ impl Arguments {
             )
         })?;
         let score = parser.next_tree()?.map(|score| score.to_f64());
-        let mut fields = self.tree(parser, score)?;
+        let (mut fields, flat) = (self.tree(parser, score)?, parser.is_flat());
+        fields.extend(flat.then(|| ("flat".into(), true.into())));
         if self.nbest.is_some() {
             let mut trees: Vec<Value> = score.map(|_| fields.clone().into()).into_iter().collect();
             while let Some(score) = parser.next_tree()? {
@@ -221,7 +222,7 @@ impl Arguments {
         if self.count {
             fields.insert("parses".into(), parser.count()?.into());
         }
-        if score.is_none() {
+        if score.is_none() || flat {
             explain(parser, &mut fields)?;
         }
         Ok(fields)

@@ -106,6 +106,16 @@ impl Arguments {
             }
             Ok(Sequence::Symbols(line.split_ascii_whitespace().map(|word| symbols.add(word)).collect()))
         })?;
+        let measured = symbols.iter().any(|word| word.contains('.'))
+            && symbols
+                .iter()
+                .flat_map(|word| word.split_terminator(','))
+                .all(|word| word.parse::<f64>().is_ok());
+        ensure!(
+            !measured,
+            "{}: these look like measurements, not symbols; write each sequence as a JSON array, such as [0.1, 0.3]",
+            self.data.display()
+        );
         Ok((symbols, sequences))
     }
 
