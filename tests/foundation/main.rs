@@ -86,7 +86,13 @@ fn text_reads_the_same_however_it_was_saved() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(clean.as_bytes()).unwrap();
     let utf16 = "\u{feff}één\r\n\r\ntwo words".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for saved in [clean.into(), "\u{feff}één\r\n\r\ntwo words".into(), gzip.finish().unwrap(), utf16] {
+    for saved in [
+        clean.into(),
+        clean.replace('\n', "\r").into(),
+        "\u{feff}één\r\n\r\ntwo words".into(),
+        gzip.finish().unwrap(),
+        utf16,
+    ] {
         assert_eq!(lines(saved).unwrap(), ["één", "", "two words"]);
     }
 }

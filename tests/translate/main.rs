@@ -1,10 +1,14 @@
 //! Translation: the search, the import of Moses systems, text handling, training and metrics.
 
+mod align;
+mod metrics;
 mod moses;
 mod reference;
 mod search;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
+mod training;
 
 use dunnock::io::ModelFile;
 use dunnock::translate::{Translation, Translations};

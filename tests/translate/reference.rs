@@ -49,7 +49,15 @@ pub fn system(random: &mut Rng) -> System {
         let weights = (0..width).map(|_| random.f32() * 0.5 - 0.1).collect();
         features.push(Feature { name: format!("f{}", features.len()), kind, weights });
     }
-    System { table, lm, features, distortion_limit: random.usize(0..7), table_limit: usize::MAX, rules: None }
+    System {
+        table,
+        lm,
+        features,
+        distortion_limit: random.usize(0..7),
+        table_limit: usize::MAX,
+        rules: None,
+        classes: None,
+    }
 }
 
 #[derive(Clone)]

@@ -12,8 +12,8 @@ use crate::workspace::{Arena, Stack};
 pub struct Signature {
     /// A bit for each source word that is translated, and for each place past the last.
     pub covered: u64,
-    /// The id of the n-gram state.
-    pub context: u32,
+    /// The ids of the states of the word model and the class model.
+    pub contexts: [u32; 2],
     /// Where the last phrase's forward reordering values are.
     pub forward: u32,
     /// Where the last phrase starts, or 0 if no phrase can end there any more.
@@ -25,7 +25,8 @@ impl Signature {
     #[inline(always)]
     fn hash(&self) -> u32 {
         let covered = (self.covered as u32 ^ (self.covered >> 32) as u32).wrapping_mul(0x9e37_79b1);
-        let rest = self.context.wrapping_mul(0x85eb_ca6b) ^ (self.forward << 8 | u32::from(self.end));
+        let rest = self.contexts[0].wrapping_add(self.contexts[1] << 7).wrapping_mul(0x85eb_ca6b)
+            ^ (self.forward << 8 | u32::from(self.end));
         (covered ^ covered >> 15 ^ rest).wrapping_mul(0xc2b2_ae35)
     }
 }
@@ -42,7 +43,7 @@ pub struct Hypothesis<S> {
     pub priority: S,
     /// While it is in the beam, the first of the arcs that lost to it. Afterwards, its node in the lattice.
     pub link: u32,
-    pub context: Context,
+    pub contexts: [Context; 2],
 }
 
 #[derive(Clone, Copy, Default)]

@@ -4,7 +4,8 @@ use core::ops::Range;
 
 use super::glossary::Glossary;
 use super::layout::{
-    BACKWARD, ESTIMATE, FIRST_WORD_SHARE, FORWARD, NONE, ORIENTATIONS, SCORES, UNKNOWN_WORD_VALUE,
+    BACKWARD, CLASS_ESTIMATE, ESTIMATE, FIRST_WORD_SHARE, FORWARD, NONE, ORIENTATIONS, SCORES,
+    UNKNOWN_WORD_VALUE,
 };
 use super::source::{Source, Unit};
 use super::table::{Cursor, Node};
@@ -28,6 +29,8 @@ pub struct Choice<S> {
     pub score: S,
     /// The part of `estimate` that stands for the n-gram score of the first word.
     pub first_estimate: S,
+    /// The part that stands for the class model.
+    pub class_estimate: S,
     /// Where its reordering values are in the table.
     pub backward: u32,
     pub forward: u32,
@@ -43,10 +46,8 @@ pub struct Choice<S> {
 /// The choices of one span.
 #[derive(Clone, Copy, Default)]
 pub struct Span<S> {
-    /// The best estimate, without reordering scores.
-    pub best: S,
-    /// The best sober one with them: when the phrases on both sides are in order, when the search jumps to the
-    /// span, and when it jumps on from it.
+    /// The best sober estimate with reordering scores: when the phrases on both sides are in order, when
+    /// the search jumps to the span, and when it jumps on from it.
     pub in_order: S,
     pub jumped_to: S,
     pub jumped_from: S,
@@ -162,22 +163,20 @@ impl<'w, S: Score> Choices<'w, S> {
         if choices.is_empty() {
             return;
         }
-        let mut best = [S::IMPOSSIBLE; 4];
+        let mut best = [S::IMPOSSIBLE; 3];
         for choice in choices {
             let [before, after] =
                 [choice.backward, choice.forward].map(|index| model.table.in_order_or_not(index));
             let reordering = [before.0.plus(after.0), before.1.plus(after.0), before.0.plus(after.1)];
-            best[0] = best[0].higher(choice.estimate);
             let surprise = if choice.pair == NONE { self.copy_surprise } else { S::ZERO };
             let likely =
                 choice.estimate.plus(choice.first_estimate.times(S::from_fixed(CAUTION))).minus(surprise);
-            best[1..]
-                .iter_mut()
+            best.iter_mut()
                 .zip(reordering)
                 .for_each(|(best, extra)| *best = best.higher(likely.plus(S::from_fixed(extra))));
         }
-        let ([best, in_order, jumped_to, jumped_from], count) = (best, choices.len() as u32);
-        let span = Span { best, in_order, jumped_to, jumped_from, first: first as u32, count };
+        let ([in_order, jumped_to, jumped_from], count) = (best, choices.len() as u32);
+        let span = Span { in_order, jumped_to, jumped_from, first: first as u32, count };
         self.spans[range.start * self.starts.len() + range.len() - 1] = span;
         self.starts[range.len() - 1] |= 1 << range.start;
     }
@@ -211,12 +210,21 @@ impl<'w, S: Score> Choices<'w, S> {
         let backward = table.read(cursor, &table.columns[BACKWARD], ORIENTATIONS);
         let forward = table.read(cursor, &table.columns[FORWARD], ORIENTATIONS);
         let estimate = table.weighted(table.read(cursor, &table.columns[ESTIMATE], 1));
+        let class_estimate =
+            S::from_fixed(table.weighted(table.read(cursor, &table.columns[CLASS_ESTIMATE], 1)));
         let add = |sum: Fixed, column| sum.plus(table.weighted(table.read(cursor, column, 1)));
         let score = S::from_fixed(table.columns[SCORES..].iter().fold(Fixed::ZERO, add));
         let first_word = self.words.len();
         table.read_words(cursor, |word| _ = self.words.push(word));
         let choice = self.choice(model, span, first_word, score);
-        Choice { estimate: choice.score.plus(S::from_fixed(estimate)), backward, forward, pair, ..choice }
+        Choice {
+            estimate: choice.score.plus(S::from_fixed(estimate)).plus(class_estimate),
+            class_estimate,
+            backward,
+            forward,
+            pair,
+            ..choice
+        }
     }
 
     /// Adds the choice of a unit that has no pair, for which `text` stands.
@@ -228,7 +236,18 @@ impl<'w, S: Score> Choices<'w, S> {
         let penalty = if in_glossary { S::ZERO } else { self.unknown_penalty };
         let choice = self.choice(model, &(start..start + 1), first_word, penalty);
         let words = choice.first_estimate.times_count(choice.word_count.into());
-        self.list.push(Choice { estimate: choice.score.plus(words), ..choice }).map(drop)
+        let first_class =
+            self.words.get(first_word).map(|&word| model.class(word)).zip(model.class_lm.as_ref());
+        let class_estimate = first_class.map_or(S::ZERO, |(class, lm)| {
+            lm.unigram_score::<S>(class).times(model.weight(model.header.features.class_lm))
+        });
+        self.list
+            .push(Choice {
+                estimate: choice.score.plus(words).plus(class_estimate),
+                class_estimate,
+                ..choice
+            })
+            .map(drop)
     }
 
     /// A choice of the words from `first_word` on, with the penalties added to `score`.
@@ -246,6 +265,7 @@ impl<'w, S: Score> Choices<'w, S> {
             estimate: S::ZERO,
             score: score.plus(self.phrase_penalty).minus(self.word_penalty.times_count(word_count as i32)),
             first_estimate: first_score.times(self.first_word_weight),
+            class_estimate: S::ZERO,
             backward: NONE,
             forward: NONE,
             pair: NONE,

@@ -29,7 +29,9 @@ pub const TRIE: Tag = *b"TRIE";
 pub const TARGETS: Tag = *b"TGTS";
 /// The vocabulary of target words that the n-gram model lacks.
 pub const EXTRA_WORDS: Tag = *b"XTRW";
-/// The [`Column`]s: [`BACKWARD`], [`FORWARD`], [`ESTIMATE`], then the phrase table's own scores.
+/// With a model of word classes: for each id of the n-gram model, its id in that model, as `u16`.
+pub const CLASSES: Tag = *b"CLAS";
+/// The [`Column`]s: [`BACKWARD`], [`FORWARD`], [`ESTIMATE`], [`CLASS_ESTIMATE`], then the phrase table's own scores.
 pub const COLUMNS: Tag = *b"COLS";
 /// The columns' values, already multiplied by their weights, as [`Fixed`].
 pub const WEIGHTED: Tag = *b"WVAL";
@@ -49,8 +51,10 @@ pub const BACKWARD: usize = 0;
 pub const FORWARD: usize = 1;
 /// The column of what the n-gram model is expected to make of the target words, inner n-grams included.
 pub const ESTIMATE: usize = 2;
+/// The same for the model of word classes.
+pub const CLASS_ESTIMATE: usize = 3;
 /// The first of the phrase table's own scores.
-pub const SCORES: usize = 3;
+pub const SCORES: usize = 4;
 
 /// The orientations of a phrase to the one before it: monotone, swapped, further right, further left.
 pub const ORIENTATIONS: usize = 4;
@@ -90,6 +94,7 @@ pub struct FeatureMap {
     pub phrase_penalty: u32,
     pub distortion: u32,
     pub lm: u32,
+    pub class_lm: u32,
     /// The first of the phrase table's scores. The rest follow it.
     pub table: u32,
     /// For [`BACKWARD`] and [`FORWARD`], the feature of each orientation.

@@ -41,6 +41,8 @@ use crate::format::Tag;
 pub const COMPONENT: Tag = *b"MT  ";
 /// The component with the translator's n-gram model.
 pub const LM_COMPONENT: Tag = *b"MTLM";
+/// The component with an n-gram model of word classes, if the translator has one.
+pub const CLASS_LM_COMPONENT: Tag = *b"MTCL";
 /// The component with the rules for reading and writing text. A tokenised model has none.
 pub const TEXT_COMPONENT: Tag = *b"MTTX";
 /// The most source words that are searched at once, and so the longest source phrase.

@@ -2,9 +2,9 @@
 
 use super::layout::{self, Header};
 use super::table::PhraseTable;
-use super::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS, TEXT_COMPONENT};
+use super::{CLASS_LM_COMPONENT, COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS, TEXT_COMPONENT};
 use crate::error::valid;
-use crate::lm::LanguageModel;
+use crate::lm::{LanguageModel, State, UNKNOWN};
 use crate::text::Rules;
 use crate::vocabulary::Vocabulary;
 use crate::{Fixed, Model, Result, Score};
@@ -16,6 +16,8 @@ pub struct TranslationModel<'m> {
     pub(super) table: PhraseTable<'m>,
     pub(super) source_words: Vocabulary<'m>,
     pub(super) lm: LanguageModel<'m>,
+    pub(super) class_lm: Option<LanguageModel<'m>>,
+    classes: &'m [u16],
     pub(super) rules: Option<Rules<'m>>,
     extra_words: Vocabulary<'m>,
     weights: &'m [f32],
@@ -37,6 +39,12 @@ impl<'m> TranslationModel<'m> {
             lm: LanguageModel::from_component(
                 model.component(LM_COMPONENT).map_err(|_| crate::Error::Corrupt)?,
             )?,
+            class_lm: model
+                .component(CLASS_LM_COMPONENT)
+                .ok()
+                .map(LanguageModel::from_component)
+                .transpose()?,
+            classes: component.slice(layout::CLASSES)?,
             rules: model.component(TEXT_COMPONENT).ok().map(Rules::new).transpose()?,
             extra_words: Vocabulary::new(component.slice(layout::EXTRA_WORDS)?)?,
             weights,
@@ -76,6 +84,24 @@ impl<'m> TranslationModel<'m> {
     /// A distance in the n-gram model's nats as a distance between scores, whose scale is arbitrary.
     pub(super) fn nats<S: Score>(&self, nats: Fixed) -> S {
         S::from_fixed(self.header.nat.times(nats))
+    }
+
+    /// The id of a word in the model of classes.
+    #[inline(always)]
+    pub(super) fn class(&self, word: u32) -> u32 {
+        self.classes.get(word as usize).map_or(UNKNOWN, |&class| class.into())
+    }
+
+    /// The states of the word model and the class model at the start of a sentence.
+    pub(super) fn begin(&self) -> [State; 2] {
+        [self.lm.begin(), self.class_lm.as_ref().map(LanguageModel::begin).unwrap_or_default()]
+    }
+
+    /// The scores of a word under both models, without their weights.
+    pub(super) fn advance<S: Score>(&self, states: &mut [State; 2], word: u32) -> [S; 2] {
+        let of_class =
+            self.class_lm.as_ref().map_or(S::ZERO, |lm| lm.advance(&mut states[1], self.class(word)).score);
+        [self.lm.advance(&mut states[0], word).score, of_class]
     }
 
     pub(super) fn target_word(&self, id: u32) -> &'m str {

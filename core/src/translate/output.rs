@@ -60,8 +60,8 @@ pub struct Writer<'o> {
     output: &'o mut dyn Output,
     typesetter: Typesetter<'o>,
     starts_sentence: bool,
-    /// The n-gram state after the words so far.
-    pub state: State,
+    /// The n-gram states after the words so far.
+    pub states: [State; 2],
     pub summary: Summary,
 }
 
@@ -82,7 +82,7 @@ impl<'o> Writer<'o> {
             let _ = summary.features.resize_default(model.feature_count());
         }
         let typesetter = Typesetter::new(model.rules.map(|rules| rules.alphabet));
-        Self { output, typesetter, starts_sentence: true, state: model.lm.begin(), summary }
+        Self { output, typesetter, starts_sentence: true, states: model.begin(), summary }
     }
 
     pub fn write<S: Score>(&mut self, piece: &Piece<S>, path: &[u32], score: S) -> Result<()> {
@@ -105,12 +105,14 @@ impl<'o> Writer<'o> {
         if !self.summary.features.is_empty() || !ends_sentence {
             let words = choices().flat_map(|choice| piece.choices.words(choice)).copied();
             for word in words.chain(ends_sentence.then_some(END)) {
-                let score = piece.model.lm.advance::<Fixed>(&mut self.state, word).score;
-                self.add(piece.model.header.features.lm, score);
+                let (scores, features) =
+                    (piece.model.advance(&mut self.states, word), &piece.model.header.features);
+                self.add(features.lm, scores[0]);
+                self.add(features.class_lm, scores[1]);
             }
         }
         if ends_sentence {
-            self.state = piece.model.lm.begin();
+            self.states = piece.model.begin();
         }
         if !self.summary.features.is_empty() {
             let previous = [None].into_iter().chain(choices().map(Some));

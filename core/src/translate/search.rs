@@ -52,7 +52,8 @@ pub struct Search<'w, S> {
 
 pub struct Expander<'w, S> {
     pub beam: Beam<'w, S>,
-    pub memo: Memo<'w, S>,
+    /// For the word model and the class model.
+    pub memos: [Memo<'w, S>; 2],
     futures: Futures<'w, S>,
     distortion_weight: S,
     /// What each word of the jumps still to come is expected to cost.
@@ -61,6 +62,11 @@ pub struct Expander<'w, S> {
     choice_slack: S,
     limit: usize,
     ends_sentence: bool,
+}
+
+struct Piece<'p, 'w, S> {
+    model: &'p TranslationModel<'p>,
+    choices: &'p Choices<'w, S>,
 }
 
 /// A span after a hypothesis: all that its choices have in common.
@@ -97,12 +103,17 @@ impl<'w, S: Score> Search<'w, S> {
         let depth = (model.header.longest_source as usize).next_power_of_two();
         let distortion_weight: S = model.weight(model.header.features.distortion);
         let hypotheses = arena.take(depth * config.beam, Hypothesis::default());
-        let memo_slots = (config.beam * config.piece_words).clamp(64, 1 << 14);
+        let memo_slots = (config.beam * config.piece_words * 3 / 4).clamp(64, 1 << 14);
+        let class_slots = if model.class_lm.is_some() { memo_slots / 3 } else { 0 };
+        let memos = [
+            (memo_slots - class_slots, model.header.features.lm),
+            (class_slots, model.header.features.class_lm),
+        ];
         Self {
             stacks: Stacks { hypotheses, counts: arena.take(depth, 0), width: config.beam },
             expander: Expander {
                 beam: Beam::new(arena, config),
-                memo: Memo::new(arena, memo_slots, model.weight(model.header.features.lm)),
+                memos: memos.map(|(slots, feature)| Memo::new(arena, slots, model.weight(feature))),
                 futures: Futures::new(arena, config),
                 distortion_weight,
                 jump_cost: distortion_weight.higher(S::ZERO).times(S::from_fixed(JUMP_FACTOR)),
@@ -115,25 +126,33 @@ impl<'w, S: Score> Search<'w, S> {
         }
     }
 
-    /// Searches from the n-gram state `start`, and gives the node of the complete translations.
+    /// Searches from the n-gram states `start`, and gives the node of the complete translations.
     pub fn run(
         &mut self,
         model: &TranslationModel,
         choices: &Choices<S>,
         length: usize,
-        start: State,
+        start: [State; 2],
         ends_sentence: bool,
         margin: S,
     ) -> u32 {
         self.lattice.clear();
         self.expander.futures.estimate(choices, length);
         self.expander.ends_sentence = ends_sentence;
-        let (context, future) = (self.expander.memo.context(start), self.expander.futures.run(0, length));
-        let signature =
-            Signature { covered: !bits(0, length), context: context.id, forward: NONE, start: 0, end: 0 };
+        let (contexts, future) = (
+            [0, 1].map(|lm| self.expander.memos[lm].context(start[lm])),
+            self.expander.futures.run(0, length),
+        );
+        let signature = Signature {
+            covered: !bits(0, length),
+            contexts: contexts.map(|context| context.id),
+            forward: NONE,
+            start: 0,
+            end: 0,
+        };
         let arc = Arc { score: S::ZERO, from: NONE, choice: NONE };
         self.stacks.hypotheses[0] =
-            Hypothesis { signature, arc, future, priority: S::ZERO, link: NONE, context };
+            Hypothesis { signature, arc, future, priority: S::ZERO, link: NONE, contexts };
         self.stacks.counts[0] = 1;
         for words in 1..=length {
             self.expander.beam.reset(margin);
@@ -214,8 +233,12 @@ impl<S: Score> Expander<'_, S> {
                 continue;
             }
             let (step, span) = (self.step(model, from, start, start + length), choices.span(start, length));
-            if step.hope().plus(span.best) >= self.beam.threshold {
-                self.try_choices(simd, model, choices, from, &step, span.choices());
+            let hope = step.hope();
+            for index in span.choices() {
+                if hope.plus(choices.list[index].estimate) < self.beam.threshold {
+                    break;
+                }
+                self.try_choice(simd, &Piece { model, choices }, from, &step, index);
             }
         }
     }
@@ -238,7 +261,7 @@ impl<S: Score> Expander<'_, S> {
             if gap < last { end.abs_diff(gap) as u32 + (covered & bits(gap, last)).count_ones() } else { 0 };
         let start = if left < start { start as u8 } else { 0 };
         Step {
-            signature: Signature { covered, context: 0, forward: NONE, start, end: end as u8 },
+            signature: Signature { covered, contexts: [0; 2], forward: NONE, start, end: end as u8 },
             orientation,
             score: from.arc.score.plus(forward).minus(distortion),
             future,
@@ -247,57 +270,61 @@ impl<S: Score> Expander<'_, S> {
         }
     }
 
+    /// Adds a step's choice to the beam, unless it falls short at some stage.
     #[inline(always)]
-    fn try_choices<V: Simd>(
+    fn try_choice<V: Simd>(
         &mut self,
         simd: V,
-        model: &TranslationModel,
-        choices: &Choices<S>,
+        piece: &Piece<S>,
         from: &Hypothesis<S>,
         step: &Step<S>,
-        range: core::ops::Range<usize>,
-    ) {
+        index: usize,
+    ) -> Option<()> {
+        let (model, choice, threshold) = (piece.model, &piece.choices.list[index], self.beam.threshold);
+        let reaches = |priority: S| (priority >= threshold).then_some(());
         let complete = step.signature.covered == u64::MAX;
-        for (choice, index) in choices.list[range.clone()].iter().zip(range) {
-            if step.hope().plus(choice.estimate) < self.beam.threshold {
-                return;
-            }
-            let backward = S::from_fixed(model.table.orientation(choice.backward, step.orientation));
-            let outlook = if complete {
-                S::ZERO
-            } else {
-                step.outlook_after(model.table.in_order_or_not(choice.forward))
-            };
-            let estimate = step.score.plus(backward).plus(choice.estimate).plus(outlook);
-            if estimate.plus(self.choice_slack) < self.beam.threshold {
-                continue;
-            }
-            let (mut at, mut score) =
-                (Cached::of(&from.context), step.score.plus(backward).plus(choice.score));
-            let mut advance = |word: u32| self.memo.advance(simd, &model.lm, &mut at, &from.context, word);
-            if let Some((&first, rest)) = choices.words(choice).split_first() {
-                let first = advance(first);
-                if estimate.plus(first).minus(choice.first_estimate) < self.beam.threshold {
-                    continue;
-                }
-                score = rest.iter().fold(score.plus(first), |score, &word| score.plus(advance(word)));
-            }
-            if complete && self.ends_sentence {
-                score = score.plus(advance(END));
-            }
-            let priority = score.plus(outlook);
-            if priority >= self.beam.threshold {
-                let open = Signature { context: at.id, forward: choice.forward, ..step.signature };
-                self.beam.insert(Hypothesis {
-                    // Nothing follows a complete translation, so they all recombine.
-                    signature: if complete { Signature::default() } else { open },
-                    arc: Arc { score, from: from.link, choice: index as u32 },
-                    future: step.future,
-                    priority,
-                    link: NONE,
-                    context: self.memo.resolve(at, &from.context),
-                });
+        let backward = S::from_fixed(model.table.orientation(choice.backward, step.orientation));
+        let outlook =
+            if complete { S::ZERO } else { step.outlook_after(model.table.in_order_or_not(choice.forward)) };
+        let estimate = step.score.plus(backward).plus(choice.estimate).plus(outlook);
+        reaches(estimate.plus(self.choice_slack))?;
+
+        let (mut at, [memo, class_memo]) = (from.contexts.each_ref().map(Cached::of), &mut self.memos);
+        let (words, end) = (piece.choices.words(choice), (complete && self.ends_sentence).then_some(END));
+        let mut advance = |score: S, word: u32| {
+            score.plus(memo.advance(simd, &model.lm, &mut at[0], &from.contexts[0], word))
+        };
+        let mut score = step.score.plus(backward).plus(choice.score);
+        if let Some((&first, rest)) = words.split_first() {
+            let first = advance(S::ZERO, first);
+            reaches(estimate.plus(first).minus(choice.first_estimate))?;
+            score = rest.iter().copied().fold(score.plus(first), &mut advance);
+        }
+        score = end.into_iter().fold(score, advance);
+        if let Some(lm) = &model.class_lm {
+            reaches(score.plus(outlook).plus(choice.class_estimate).plus(self.choice_slack))?;
+            for word in words.iter().copied().chain(end) {
+                score = score.plus(class_memo.advance(
+                    simd,
+                    lm,
+                    &mut at[1],
+                    &from.contexts[1],
+                    model.class(word),
+                ));
             }
         }
+        reaches(score.plus(outlook))?;
+
+        let open = Signature { contexts: [at[0].id, at[1].id], forward: choice.forward, ..step.signature };
+        self.beam.insert(Hypothesis {
+            // Nothing follows a complete translation, so they all recombine.
+            signature: if complete { Signature::default() } else { open },
+            arc: Arc { score, from: from.link, choice: index as u32 },
+            future: step.future,
+            priority: score.plus(outlook),
+            link: NONE,
+            contexts: [memo.resolve(at[0], &from.contexts[0]), class_memo.resolve(at[1], &from.contexts[1])],
+        });
+        Some(())
     }
 }

@@ -48,7 +48,14 @@ impl<'a, S: Score> Translator<'a, S> {
     pub fn new(model: &TranslationModel<'a>, config: &Config, memory: &'a mut Memory) -> Result<Self> {
         config.check()?;
         let mut translator = workspace::carve(memory, |arena| Self::layout(arena, model, config))?;
-        translator.search.expander.memo.number_states(&model.lm)?;
+        let lms = [Some(&model.lm), model.class_lm.as_ref()].into_iter().flatten();
+        translator
+            .search
+            .expander
+            .memos
+            .iter_mut()
+            .zip(lms)
+            .try_for_each(|(memo, lm)| memo.number_states(lm))?;
         Ok(translator)
     }
 
@@ -132,22 +139,22 @@ impl<'a, S: Score> Translator<'a, S> {
         count: usize,
     ) -> Result<Searched> {
         self.search.expander.beam.overflowed = false;
-        let mut searched = self.search_piece(source, writer.state, self.margin);
+        let mut searched = self.search_piece(source, writer.states, self.margin);
         while searched.boundary != Boundary::End {
             self.write(source, searched, NONE, writer)?;
             source.consume(&self.units);
-            searched = self.search_piece(source, writer.state, self.margin);
+            searched = self.search_piece(source, writer.states, self.margin);
         }
         for doublings in (1..=WIDENINGS).filter(|_| count > 1) {
             if (0..count).try_fold(NONE, |at, _| self.next_derivation(source, searched.goal, at)).is_some() {
                 break;
             }
-            searched = self.search_piece(source, writer.state, self.margin.times_count(1 << doublings));
+            searched = self.search_piece(source, writer.states, self.margin.times_count(1 << doublings));
             // With more pairs in play, the piece may no longer fit.
             if searched.boundary != Boundary::End {
                 return Ok(self.search_piece(
                     source,
-                    writer.state,
+                    writer.states,
                     self.margin.times_count(1 << (doublings - 1)),
                 ));
             }
@@ -155,7 +162,7 @@ impl<'a, S: Score> Translator<'a, S> {
         Ok(searched)
     }
 
-    fn search_piece(&mut self, source: &Source, state: State, margin: S) -> Searched {
+    fn search_piece(&mut self, source: &Source, states: [State; 2], margin: S) -> Searched {
         let mut boundary = source.peek(&self.model, &self.glossary, &mut self.units);
         let fitting = self.choices.collect(
             &self.model,
@@ -170,7 +177,14 @@ impl<'a, S: Score> Translator<'a, S> {
         }
         let ends_sentence = boundary != Boundary::MoreWords;
         Searched {
-            goal: self.search.run(&self.model, &self.choices, self.units.len(), state, ends_sentence, margin),
+            goal: self.search.run(
+                &self.model,
+                &self.choices,
+                self.units.len(),
+                states,
+                ends_sentence,
+                margin,
+            ),
             boundary,
         }
     }
@@ -199,12 +213,12 @@ impl<'a, S: Score> Translator<'a, S> {
         let (path, mut score) =
             if derivation == NONE { lattice.best_path(searched.goal) } else { lattice.path(derivation) };
         if self.units.is_empty() {
-            score = self
+            let ends = self
                 .model
-                .lm
-                .advance::<S>(&mut writer.state.clone(), END)
-                .score
-                .times(self.search.expander.memo.weight);
+                .advance::<S>(&mut writer.states.clone(), END)
+                .into_iter()
+                .zip(&self.search.expander.memos);
+            score = ends.fold(S::ZERO, |sum, (end, memo)| sum.plus(end.times(memo.weight)));
         }
         writer.summary.beam_was_full = self.search.expander.beam.overflowed;
         let piece = Piece {

@@ -1,6 +1,7 @@
 //! The command line. Each command parses its arguments and calls the library.
 
 mod asr;
+mod demo;
 mod grammar;
 mod hmm;
 mod info;
@@ -38,6 +39,8 @@ enum Simd {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Train a small translator on a built-in phrasebook, and translate with it
+    Demo(demo::Arguments),
     /// Show a model's components, sizes and workspaces
     Info(info::Arguments),
     /// Translation
@@ -96,6 +99,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let threads = arguments.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     match arguments.command {
+        Command::Demo(arguments) => demo::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Mt(command) => mt::run(command),
         Command::Lm(command) => lm::run(command),

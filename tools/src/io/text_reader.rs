@@ -43,7 +43,7 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
     Ok(text)
 }
 
-/// Reads lines of UTF-8, or of UTF-16 with a byte order mark, with either kind of line end.
+/// Reads lines of UTF-8, or of UTF-16 with a byte order mark, with any kind of line end.
 pub struct TextReader {
     name: String,
     source: Box<dyn Read + Send>,
@@ -145,6 +145,10 @@ impl TextReader {
         }
         self.block.clear();
         self.block.push_str(&text[..good]);
+        if !self.block.contains('\n') {
+            // The old Macintosh line end, which some spreadsheets still write.
+            self.block = self.block.replace('\r', "\n");
+        }
         self.pending.drain(..good);
         self.position = 0;
         Ok(good > 0)

@@ -51,8 +51,9 @@ impl ParallelText {
                     text.push(source, target)
                 }
                 _ => {
-                    return Err(reader
-                        .error("expected SOURCE, tab, TARGET, or Tatoeba's four columns; or give two files"));
+                    return Err(reader.error(
+                        "expected SOURCE, tab, TARGET, or Tatoeba's four columns; or give two files",
+                    ));
                 }
             }
         }

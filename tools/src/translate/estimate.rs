@@ -7,15 +7,25 @@ use libm::{expf, logf};
 use rayon::prelude::*;
 
 use super::extract::{Occurrence, extract};
+use super::inflections::add_inflections;
 use super::lexical::{Aligned, Lexical};
+use super::phrase_counts::PhraseCounts;
 use super::{PhraseTable, Reordering};
 use crate::io::progress_bar;
 use crate::text::UNTRANSLATED;
 
-/// A pair's scores, in pairs for the source and the target: smoothed probability given the other phrase,
-/// lexical weight, minus the reciprocal of the phrase's count, and minus the unlinked words. Last comes
-/// minus the reciprocal of the pair's own count.
-pub const SCORES: usize = 9;
+/// A pair's scores. The first six kinds have a value for the source and then one for the target.
+/// The smoothed probability of the phrase given the other.
+pub const PROBABILITY: usize = 0;
+const LEXICAL_WEIGHT: usize = 2;
+/// Minus the reciprocal of the phrase's count.
+const RARITY: usize = 4;
+/// Minus the number of its words that have no link.
+const UNLINKED: usize = 6;
+const EXTRACTABLE: usize = 8;
+const GIVEN_STEMS: usize = 10;
+const PAIR_RARITY: usize = 12;
+const SCORES: usize = 13;
 /// All four orientations, in both directions.
 pub const REORDERING: Reordering = Reordering { classes: [0, 1, 3, 2], directions: [true, true] };
 
@@ -23,6 +33,8 @@ pub const REORDERING: Reordering = Reordering { classes: [0, 1, 3, 2], direction
 /// on the whole corpus as much as on this many.
 const PAIR_PRIOR: f32 = 3.0;
 const WORD_PRIOR: f32 = 10.0;
+/// Lexical weights are too small for long phrases to serve as probabilities, and this flattens them.
+const LEXICAL_POWER: f32 = 0.7;
 /// A source phrase keeps this many translations for tuning to choose among.
 const CANDIDATES: usize = 40;
 
@@ -40,7 +52,7 @@ pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTa
     let progress = progress_bar("extracting phrases", Some(3));
     let occurrences = occurrences(corpus, longest, written);
     progress.inc(1);
-    let scorer = Scorer::new(corpus, &occurrences);
+    let scorer = Scorer::new(corpus, &occurrences, longest);
     progress.inc(1);
     let mut table = PhraseTable::new(SCORES + REORDERING.width());
     (table.source_words, table.target_words) = (corpus.sides[0].words.clone(), corpus.sides[1].words.clone());
@@ -49,9 +61,8 @@ pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTa
         let source = pairs(family).fold(Marginal::default(), |sum, pair| scorer.add(sum, pair));
         rows.extend(pairs(family).map(|pair| (scorer.row(pair, source), pair)));
         if rows.len() > CANDIDATES {
-            rows.sort_by(|a, b| {
-                (b.0[1] + 0.3 * (b.0[0] + b.0[3])).total_cmp(&(a.0[1] + 0.3 * (a.0[0] + a.0[3])))
-            });
+            let promise = |row: &Row| row[PROBABILITY + 1] + 0.5 * row[PROBABILITY];
+            rows.sort_by(|a, b| promise(&b.0).total_cmp(&promise(&a.0)));
         }
         for (row, pair) in rows.drain(..).take(CANDIDATES) {
             table.push(scorer.phrase(&pair[0], 0), scorer.phrase(&pair[0], 1), &row, pair.len() as f32);
@@ -66,6 +77,7 @@ pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTa
             table.push(&words[..1], &words[1..], &scorer.fallback_row(words), 1.0);
         }
     }
+    add_inflections(&mut table);
     table
 }
 
@@ -93,7 +105,10 @@ fn occurrences(corpus: &Aligned, longest: usize, written: bool) -> Vec<Occurrenc
         for &pair in pairs {
             extract(corpus.sides, pair, &corpus.links[pair], longest, |occurrence| {
                 let phrases = [0, 1].map(|side| &corpus.sides[side].ids[occurrence.range(side)]);
-                found.extend((!written || is_safe(special, phrases)).then_some(occurrence));
+                found.extend(
+                    (!written || is_safe(special, phrases))
+                        .then_some(Occurrence { group: corpus.groups[pair], ..occurrence }),
+                );
             });
         }
         found
@@ -107,7 +122,8 @@ fn occurrences(corpus: &Aligned, longest: usize, written: bool) -> Vec<Occurrenc
             .iter()
             .for_each(|found| all.extend_from_slice(found));
     }
-    all.par_sort_unstable_by_key(|occurrence| (occurrence.keys, occurrence.starts));
+    all.par_sort_unstable_by_key(|occurrence| (occurrence.keys, occurrence.group, occurrence.starts));
+    all.dedup_by_key(|occurrence| (occurrence.keys, occurrence.group));
     all
 }
 
@@ -116,18 +132,25 @@ struct Scorer<'a> {
     lexical: Lexical,
     /// What is taken from a count of 1, 2, and 3 or more.
     discounts: [f32; 3],
+    counts: PhraseCounts,
     targets: HashMap<u64, Marginal>,
     /// For each direction and side, the orientations of the phrases that have each word at that edge.
     edges: [[Vec<[f32; ORIENTATIONS]>; 2]; 2],
 }
 
 impl<'a> Scorer<'a> {
-    fn new(corpus: &'a Aligned<'a>, occurrences: &[Occurrence]) -> Self {
+    fn new(corpus: &'a Aligned<'a>, occurrences: &[Occurrence], longest: usize) -> Self {
         let counts: Vec<u32> = pairs(occurrences).map(|pair| pair.len() as u32).collect();
         let [_, discounts @ ..] = crate::lm::discounts(&counts);
         let edges = [(); 2].map(|()| corpus.sides.map(|side| vec![[0.0; ORIENTATIONS]; side.words.len()]));
-        let mut scorer =
-            Self { corpus, lexical: Lexical::new(corpus), discounts, targets: HashMap::new(), edges };
+        let mut scorer = Self {
+            corpus,
+            lexical: Lexical::new(corpus),
+            counts: PhraseCounts::new(corpus, occurrences, longest),
+            discounts,
+            targets: HashMap::new(),
+            edges,
+        };
         let mut overall = [[1.0f64; ORIENTATIONS]; 2];
         for pair in pairs(occurrences) {
             let sum = scorer.add(scorer.targets.get(&pair[0].keys[1]).copied().unwrap_or_default(), pair);
@@ -179,13 +202,17 @@ impl<'a> Scorer<'a> {
                 self.lexical.unlinked[side][occurrence.range(side)].iter().filter(|&&alone| alone).count()
             };
             let (lexical, given) = (pair.iter().map(weight).fold(f32::MIN, f32::max), marginals[1 - side]);
-            row[side] =
-                logf((count - self.discount(pair) + given.freed * expf(lexical)).max(1e-3) / given.count);
-            row[2 + side] = lexical.max(-100.0);
-            row[4 + side] = -1.0 / marginals[side].count;
-            row[6 + side] = -(pair.iter().map(unlinked).sum::<usize>() as f32) / count;
+            row[PROBABILITY + side] = logf(
+                (count - self.discount(pair) + given.freed * expf(lexical * LEXICAL_POWER)).max(1e-3)
+                    / given.count,
+            );
+            row[LEXICAL_WEIGHT + side] = lexical.max(-100.0);
+            row[EXTRACTABLE + side] = logf(self.counts.extractable(&pair[0], side, marginals[side].count));
+            row[GIVEN_STEMS + side] = logf(self.counts.given_stems(&pair[0], side));
+            row[RARITY + side] = -1.0 / marginals[side].count;
+            row[UNLINKED + side] = -(pair.iter().map(unlinked).sum::<usize>() as f32) / count;
         }
-        row[8] = -1.0 / count;
+        row[PAIR_RARITY] = -1.0 / count;
         for direction in 0..2 {
             let mut counts = [0.0; ORIENTATIONS];
             pair.iter().for_each(|occurrence| counts[usize::from(occurrence.orientations[direction])] += 1.0);
@@ -211,6 +238,10 @@ impl<'a> Scorer<'a> {
             -1.0,
             0.0,
             0.0,
+            -1.0,
+            -1.0,
+            target - 1.5,
+            source - 1.5,
             -1.0,
         ]);
         (0..2).for_each(|direction| {

@@ -12,6 +12,8 @@ pub struct Occurrence {
     pub keys: [u64; 2],
     /// Where the phrases are in their corpora.
     pub starts: [u32; 2],
+    /// Its group of sentence pairs. A phrase pair counts once for each.
+    pub group: u32,
     pub lengths: [u8; 2],
     /// The orientation to the phrase before, and that of the phrase after.
     pub orientations: [u8; 2],
@@ -116,6 +118,7 @@ pub fn extract(
                         starts: [0, 1].map(|side| (offsets[side] + ranges[side].start) as u32),
                         lengths: ranges.map(|range| range.len() as u8),
                         orientations,
+                        group: 0,
                     });
                 }
             }

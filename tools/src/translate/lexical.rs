@@ -10,6 +10,8 @@ pub struct Aligned<'a> {
     pub sides: [&'a Sentences; 2],
     pub links: &'a [Vec<Link>],
     pub pairs: &'a [usize],
+    /// For each pair, the first that has its source or its target.
+    pub groups: &'a [u32],
 }
 
 /// Index 0 is the source throughout, and index 1 the target.

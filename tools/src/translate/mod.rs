@@ -1,13 +1,17 @@
 //! Imports, trains and packs the models of [`dunnock_core::translate`].
 
+mod classes;
 mod codebook;
 mod corpus;
 mod estimate;
 mod extract;
+mod inflections;
 mod lexical;
+mod lms;
 pub mod moses;
 mod nbest;
 mod pack;
+mod phrase_counts;
 mod phrase_table;
 mod prune;
 mod system;
@@ -16,6 +20,7 @@ mod trie;
 pub mod tune;
 
 pub use corpus::{MAX_SENTENCE_WORDS, PairCounts, ParallelText};
+pub use lms::ClassModel;
 pub use nbest::{Translation, Translations};
 pub use pack::Precision;
 pub use phrase_table::PhraseTable;

@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
 use dunnock_core::Score;
-use dunnock_core::lm::{LanguageModel, State, UNKNOWN};
-use dunnock_core::translate::layout::{self, Column, FIRST_WORD_SHARE, Header, ORIENTATIONS};
-use dunnock_core::translate::{COMPONENT, LM_COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
+use dunnock_core::lm::{LanguageModel, UNKNOWN};
+use dunnock_core::translate::layout::{self, Column, Header, ORIENTATIONS};
+use dunnock_core::translate::{COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
 use rayon::prelude::*;
 
 use super::codebook::{Codebook, bytes_for};
+use super::lms::PackedLms;
 use super::system::feature_map;
 use super::trie::{Trie, push_code, push_varint};
 use super::{Feature, FeatureKind, System};
 use crate::io::ModelFile;
-use crate::lm::PackOptions;
 use crate::pack::Packer;
 use crate::text::LearnedRules;
 use crate::words::Words;
@@ -22,6 +22,9 @@ use crate::words::Words;
 /// A column has a code for this many pairs, within these bounds.
 const PAIRS_PER_CODE: usize = 32;
 const CODES: (usize, usize) = (64, 256);
+/// A folded table of this many pairs is not short of room, and gets two-byte codes for what it scores by.
+const ROOMY_PAIRS: usize = 400_000;
+const ROOMY_CODES: usize = 4096;
 
 /// How much of a system's detail to keep.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,8 +43,8 @@ pub(super) struct Ranked {
     pub pair: u32,
     /// Its place among the pairs of its source phrase, from 0.
     pub rank: u32,
-    /// What the n-gram model is expected to make of its target, without the weight.
-    estimate: f32,
+    /// What the word model and the class model are expected to make of its target, without weights.
+    estimates: [f32; 2],
     /// The weighted sum of its own scores, and its score with all that is known without a sentence.
     pub own_score: f32,
     pub total: f32,
@@ -55,33 +58,31 @@ impl System {
 
     /// The sections of the packed model.
     pub fn to_packer(&self, precision: Precision) -> Result<Packer> {
-        let lm = self.lm.to_model(PackOptions { exact: precision == Precision::Exact, successors: false })?;
+        let lm = PackedLms::new(self, precision == Precision::Exact)?;
         self.pack(&lm, &self.rank(&lm, 0..self.table.len() as u32)?, precision)
     }
 
     /// Sorts `pairs` by source phrase and then best first, and applies the table limit as Moses does.
     pub(super) fn rank(
         &self,
-        lm: &ModelFile,
+        lm: &PackedLms,
         pairs: impl IntoParallelIterator<Item = u32>,
     ) -> Result<Vec<Ranked>> {
-        let lm = LanguageModel::new(&lm.model())?;
-        let lm_ids: Vec<u32> = self.table.target_words.iter().map(|word| lm.id(word)).collect();
+        let scorer = lm.scorer(&self.table.target_words)?;
         let (weights, map) = (self.weights(), self.feature_map());
         let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
         let score = |pair: u32| {
-            let (target, mut state) = (self.table.target(pair as usize), State::default());
-            let alone: f32 =
-                target.iter().map(|&word| lm.advance::<f32>(&mut state, lm_ids[word as usize]).score).sum();
-            let first = target.first().map_or(0.0, |&word| lm.unigram_score(lm_ids[word as usize]));
-            let estimate = alone - first * (1.0 - FIRST_WORD_SHARE.to_f32());
+            let target = self.table.target(pair as usize);
+            let [alone, estimates] = scorer.score(target);
             let own = self.table.values(pair as usize)[..self.table_width()].iter().zip(map.table..);
             let own_score = own.map(|(value, feature)| value * weight(feature)).sum::<f32>();
-            let with = |lm_score: f32| {
-                own_score - target.len() as f32 * weight(map.word_penalty) + lm_score * weight(map.lm)
+            let with = |[words, classes]: [f32; 2]| {
+                own_score - target.len() as f32 * weight(map.word_penalty)
+                    + words * weight(map.lm)
+                    + classes * weight(map.class_lm)
             };
             (
-                Ranked { pair, rank: 0, estimate, own_score, total: with(estimate) },
+                Ranked { pair, rank: 0, estimates, own_score, total: with(estimates) },
                 Reverse(with(alone).rank()),
             )
         };
@@ -100,7 +101,7 @@ impl System {
     }
 
     /// The sections of a translator with these pairs, in the order that [`rank`](Self::rank) gave them.
-    pub(super) fn pack(&self, lm: &ModelFile, pairs: &[Ranked], precision: Precision) -> Result<Packer> {
+    pub(super) fn pack(&self, lm: &PackedLms, pairs: &[Ranked], precision: Precision) -> Result<Packer> {
         let mut packer = self.rules.as_ref().map(LearnedRules::packer).unwrap_or_default();
         let mut features = self.features.clone();
         if precision == Precision::Folded {
@@ -117,7 +118,7 @@ impl System {
         packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
         let codebooks = self.codebooks(pairs, precision);
         add_columns(&mut packer, &codebooks);
-        let ranks = self.add_target_words(&mut packer, &LanguageModel::new(&lm.model())?, pairs)?;
+        let ranks = self.add_target_words(&mut packer, &lm.words()?, pairs)?;
         let write_pair = |index: usize, bytes: &mut Vec<u8>| {
             codebooks.iter().for_each(|codebook| push_code(bytes, codebook.codes[index], codebook.width));
             let target = self.table.target(pairs[index].pair as usize);
@@ -128,7 +129,7 @@ impl System {
         };
         let word_bytes = self.add_sources(&mut packer, pairs, &write_pair)?;
         packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes, &features));
-        packer.copy_component(&lm.model(), dunnock_core::lm::COMPONENT, LM_COMPONENT);
+        lm.add_to(&mut packer);
         Ok(packer)
     }
 
@@ -150,12 +151,17 @@ impl System {
         let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
         let size =
             (precision != Precision::Exact).then(|| (pairs.len() / PAIRS_PER_CODE).clamp(CODES.0, CODES.1));
+        let fine = if precision == Precision::Folded && pairs.len() >= ROOMY_PAIRS {
+            Some(ROOMY_CODES)
+        } else {
+            size
+        };
         // Good pairs of short phrases are used most, so their values should be the most precise.
         let importance = |ranked: &Ranked| {
             1.0 / ((ranked.rank + 2) as usize * self.table.source(ranked.pair as usize).len().pow(2)) as f32
         };
         let values = |ranked: &Ranked| self.table.values(ranked.pair as usize);
-        let single = |value: &dyn Fn(&Ranked) -> f32, weight: f32| {
+        let single = |value: &dyn Fn(&Ranked) -> f32, weight: f32, size| {
             Codebook::new(pairs.iter().map(|ranked| ([value(ranked)], importance(ranked))), [weight], size)
         };
         let column = |column: usize| match column {
@@ -168,13 +174,15 @@ impl System {
                         importance(ranked),
                     )
                 };
-                Codebook::new(pairs.iter().map(row), map.reordering[column].map(weight), size)
+                Codebook::new(pairs.iter().map(row), map.reordering[column].map(weight), fine)
             }
-            layout::ESTIMATE => single(&|ranked| ranked.estimate, weight(map.lm)),
-            _ if precision == Precision::Folded => single(&|ranked| ranked.own_score, 1.0),
+            layout::ESTIMATE => single(&|ranked| ranked.estimates[0], weight(map.lm), size),
+            layout::CLASS_ESTIMATE => single(&|ranked| ranked.estimates[1], weight(map.class_lm), size),
+            _ if precision == Precision::Folded => single(&|ranked| ranked.own_score, 1.0, fine),
             _ => single(
                 &|ranked| values(ranked)[column - layout::SCORES],
                 weight(map.table + (column - layout::SCORES) as u32),
+                size,
             ),
         };
         (0..layout::SCORES + if precision == Precision::Folded { 1 } else { width })

@@ -9,15 +9,16 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::extract::phrase_key;
+use super::lms::PackedLms;
 use super::pack::Ranked;
-use super::{PhraseTable, Precision, System};
+use super::{ClassModel, PhraseTable, Precision, System};
 use crate::budget::largest_within;
-use crate::io::ModelFile;
-use crate::lm::{PackOptions, Pruner};
+use crate::lm::Pruner;
 use crate::pack::Packer;
 
 /// The n-grams that are kept for each pair.
 const NGRAMS_PER_PAIR: f64 = 2.0;
+const CLASS_NGRAMS_PER_PAIR: f64 = 1.0;
 /// A pair seen once will be met this much less than once in as much new text.
 const DISCOUNT: f32 = 0.8;
 /// The gain of a pair that shorter ones cannot make, and the least gain of one that they can, in nats.
@@ -30,8 +31,9 @@ const TEMPERATURE: f32 = 6.0;
 impl System {
     /// The largest part of the system that packs into `budget` bytes, and its sections.
     pub fn within(&self, budget: usize, precision: Precision) -> Result<(Self, Packer)> {
-        let lm = self.lm.to_model(PackOptions::default())?;
+        let lm = PackedLms::new(self, false)?;
         let (pairs, ngrams) = (self.by_worth(&lm)?, Pruner::new(&self.lm, |_| false));
+        let classes = self.classes.as_ref().map(|model| (model, Pruner::new(&model.lm, |_| true)));
         let keep = |count: usize| {
             let table = self.table.subset(&pairs[..count.min(pairs.len())]);
             let mut used = vec![false; self.lm.words.len()];
@@ -39,9 +41,18 @@ impl System {
             targets
                 .filter_map(|&word| self.lm.words.id(table.target_words.word(word)))
                 .for_each(|id| used[id as usize] = true);
-            self.with_parts(table, ngrams.keep_for((count as f64 * NGRAMS_PER_PAIR) as usize, &used))
+            let classes = classes.as_ref().map(|(model, ngrams)| ClassModel {
+                words: model.words.clone(),
+                classes: model.classes.clone(),
+                lm: ngrams.keep((count as f64 * CLASS_NGRAMS_PER_PAIR) as usize),
+            });
+            self.with_parts(table, ngrams.keep_for((count as f64 * NGRAMS_PER_PAIR) as usize, &used), classes)
         };
-        let items = pairs.len().max((self.lm.count() as f64 / NGRAMS_PER_PAIR).ceil() as usize);
+        let class_ngrams = self.classes.as_ref().map_or(0, |model| model.lm.count());
+        let items = pairs.len().max(
+            (self.lm.count() as f64 / NGRAMS_PER_PAIR).max(class_ngrams as f64 / CLASS_NGRAMS_PER_PAIR).ceil()
+                as usize,
+        );
         let item_bytes = if precision == Precision::Exact { 70.0 } else { 25.0 };
         let (count, packer) =
             largest_within(budget, items, item_bytes, |count| keep(count).to_packer(precision))?;
@@ -49,7 +60,7 @@ impl System {
     }
 
     /// The pairs within the table limit, the most valuable for their size first.
-    fn by_worth(&self, lm: &ModelFile) -> Result<Vec<u32>> {
+    fn by_worth(&self, lm: &PackedLms) -> Result<Vec<u32>> {
         let (table, ranked) = (&self.table, self.rank(lm, 0..self.table.len() as u32)?);
         let (weights, map) = (self.weights(), self.feature_map());
         let nat = self.nat().to_f32().max(f32::MIN_POSITIVE);

@@ -6,7 +6,7 @@ use dunnock_core::text::split_compound;
 use dunnock_core::translate::layout::{FeatureMap, NONE, ORIENTATIONS};
 use dunnock_core::{Fixed, Score};
 
-use super::PhraseTable;
+use super::{ClassModel, PhraseTable};
 use crate::io::Lines;
 use crate::lm::Ngrams;
 use crate::sentences::Sentences;
@@ -19,6 +19,8 @@ pub struct System {
     pub table: PhraseTable,
     /// The model of the target language.
     pub lm: Ngrams,
+    /// The model of its word classes, if there is one.
+    pub classes: Option<ClassModel>,
     /// At most one of each kind, in the order of N-best lists.
     pub features: Vec<Feature>,
     /// The longest jump between phrases, in words.
@@ -57,6 +59,8 @@ pub enum FeatureKind {
     Distortion,
     /// The log probability of the target words.
     Lm,
+    /// That of their classes.
+    ClassLm,
 }
 
 /// A kind of lexicalised reordering model.
@@ -101,8 +105,8 @@ impl System {
     }
 
     /// The same settings and weights with other phrases and n-grams.
-    pub fn with_parts(&self, table: PhraseTable, lm: Ngrams) -> Self {
-        Self { table, lm, features: self.features.clone(), rules: self.rules.clone(), ..*self }
+    pub fn with_parts(&self, table: PhraseTable, lm: Ngrams, classes: Option<ClassModel>) -> Self {
+        Self { table, lm, classes, features: self.features.clone(), rules: self.rules.clone(), ..*self }
     }
 
     /// The source words that the decoder will see in each line. Unknown ones are [`NONE`].
@@ -152,7 +156,7 @@ impl System {
                 .sum()
         };
         Fixed::from_f32(
-            sizes(&|kind| kind == FeatureKind::Lm)
+            sizes(&|kind| matches!(kind, FeatureKind::Lm | FeatureKind::ClassLm))
                 .max(sizes(&|kind| kind != FeatureKind::UnknownWords) / 16.0),
         )
     }
@@ -182,6 +186,7 @@ pub(super) fn feature_map(features: &[Feature]) -> FeatureMap {
         phrase_penalty: first(FeatureKind::PhrasePenalty),
         distortion: first(FeatureKind::Distortion),
         lm: first(FeatureKind::Lm),
+        class_lm: first(FeatureKind::ClassLm),
         table: first(FeatureKind::Table),
         reordering: [0, 1].map(|direction| {
             std::array::from_fn(|orientation| place(direction, orientation).unwrap_or(NONE))

@@ -3,13 +3,15 @@
 use std::io::Cursor;
 
 use anyhow::{Result, ensure};
+use dunnock_core::lm::{MAX_ORDER, UNKNOWN};
 use hashbrown::HashSet;
 
+use super::classes::word_classes;
 use super::corpus::{PairCounts, Prepared};
 use super::estimate::{REORDERING, phrase_table};
 use super::lexical::Aligned;
 use super::tune::{Tuner, normalised, tune};
-use super::{Feature, FeatureKind, ParallelText, Precision, System};
+use super::{ClassModel, Feature, FeatureKind, ParallelText, Precision, System};
 use crate::align::{AlignOptions, Aligner, Link, Method};
 use crate::io::{Lines, TextReader};
 use crate::lm::{self, Corpus, Mixture, Ngrams};
@@ -19,7 +21,7 @@ use crate::sentences::Sentences;
 const SET_ASIDE: (usize, usize) = (100, 1000);
 /// More sentences than this make tuning slower and no better.
 const MAX_DEV: usize = 3000;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 6;
 const ROUNDS_AFTER_PRUNING: usize = 3;
 
 /// How to train a translator.
@@ -33,6 +35,8 @@ pub struct TrainOptions {
     pub longest_phrase: usize,
     /// The order of the n-gram model.
     pub order: usize,
+    /// The number of word classes, whose n-gram model is two orders longer. With none there is no such model.
+    pub classes: usize,
     /// The longest jump between phrases.
     pub distortion_limit: usize,
     /// How to set the weights.
@@ -50,6 +54,7 @@ impl Default for TrainOptions {
             align: AlignOptions::default(),
             longest_phrase: 6,
             order: 5,
+            classes: 100,
             distortion_limit: 6,
             tuner: Tuner::default(),
             max_size: None,
@@ -81,10 +86,14 @@ pub struct Report {
 pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Report)> {
     lm::TrainOptions { order: options.order, ..Default::default() }.check()?;
     let prepared = Prepared::new(&text.corpus, &text.monolingual, options.tokenized)?;
-    let links =
-        Aligner::train(&prepared.source, &prepared.target, options.align).links(Method::GrowDiagFinalAnd);
-    let (trainer, all) =
-        (Trainer { prepared: &prepared, links: &links, options }, (0..links.len()).collect::<Vec<_>>());
+    let (links, classes) = rayon::join(
+        || Aligner::train(&prepared.source, &prepared.target, options.align).links(Method::GrowDiagFinalAnd),
+        || (options.classes > 0).then(|| word_classes(&prepared.target, options.classes)),
+    );
+    let (trainer, all) = (
+        Trainer { prepared: &prepared, links: &links, groups: groups(&prepared), classes, options },
+        (0..links.len()).collect::<Vec<_>>(),
+    );
     let (training, dev) = match &text.dev {
         _ if options.tuner == Tuner::None => (all.clone(), ParallelText::default()),
         Some(dev) => (all.clone(), usable_dev(dev)?),
@@ -101,6 +110,19 @@ pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Rep
         system.set_weights(weights);
     }
     Ok((system, Report { pairs: prepared.counts, tuning }))
+}
+
+/// For each pair, the first that shares its source or its target. Several translations of one sentence
+/// are not independent evidence, and counting them as such would defeat the discounting of rare events.
+fn groups(prepared: &Prepared) -> Vec<u32> {
+    let mut first = hashbrown::HashMap::new();
+    let group = |pair: usize| {
+        let sentences = [(0, prepared.source.get(pair)), (1, prepared.target.get(pair))];
+        let group = sentences.iter().find_map(|sentence| first.get(sentence).copied()).unwrap_or(pair as u32);
+        sentences.into_iter().for_each(|sentence| _ = first.entry(sentence).or_insert(group));
+        group
+    };
+    (0..prepared.lines.len()).map(group).collect()
 }
 
 fn usable_dev(dev: &ParallelText) -> Result<ParallelText> {
@@ -143,26 +165,52 @@ fn tune_for_size(system: &mut System, dev: &ParallelText, options: &TrainOptions
 struct Trainer<'t> {
     prepared: &'t Prepared,
     links: &'t [Vec<Link>],
+    classes: Option<Vec<usize>>,
+    groups: Vec<u32>,
     options: &'t TrainOptions,
 }
 
 impl Trainer<'_> {
     fn build(&self, pairs: &[usize]) -> Result<System> {
         let (prepared, options) = (self.prepared, self.options);
-        let aligned = Aligned { sides: [&prepared.source, &prepared.target], links: self.links, pairs };
+        let aligned = Aligned {
+            sides: [&prepared.source, &prepared.target],
+            links: self.links,
+            pairs,
+            groups: &self.groups,
+        };
+        let mut seen = HashSet::new();
+        let distinct: Vec<usize> =
+            pairs.iter().copied().filter(|&pair| seen.insert(prepared.target.get(pair))).collect();
         let (table, lm) = rayon::join(
             || phrase_table(&aligned, options.longest_phrase, !options.tokenized),
-            || self.language_model(pairs),
+            || self.language_model(&distinct),
         );
-        let rules = prepared.rules.clone();
+        let classes =
+            self.classes.as_ref().map(|classes| self.class_model(classes, &distinct)).transpose()?;
+        let (mut features, rules) = (default_features(), prepared.rules.clone());
+        features.retain(|feature| feature.kind != FeatureKind::ClassLm || classes.is_some());
         Ok(System {
             table,
             lm: lm?,
-            features: default_features(),
+            classes,
+            features,
             distortion_limit: options.distortion_limit,
             table_limit: 20,
             rules,
         })
+    }
+
+    fn class_model(&self, classes: &[usize], pairs: &[usize]) -> Result<ClassModel> {
+        let (target, mut corpus) = (&self.prepared.target, Corpus::default());
+        let names: Vec<String> = classes.iter().map(usize::to_string).collect();
+        pairs.iter().try_for_each(|&pair| {
+            corpus.add(target.get(pair).iter().map(|&word| names[word as usize].as_str()))
+        })?;
+        let order = (self.options.order + 2).min(MAX_ORDER);
+        let lm = Ngrams::train(corpus, &lm::TrainOptions { order, ..Default::default() })?;
+        let classes = names.iter().map(|name| lm.words.id(name).unwrap_or(UNKNOWN)).collect();
+        Ok(ClassModel { words: target.words.clone(), classes, lm })
     }
 
     /// Further text gets a model of its own, weighted by how well it predicts a sample of the corpus.
@@ -202,13 +250,18 @@ impl Trainer<'_> {
 
 /// Weights that serve as they are, and from which tuning starts.
 fn default_features() -> Vec<Feature> {
-    let features: [(&str, FeatureKind, &[f32]); 6] = [
-        ("WordPenalty0", FeatureKind::WordPenalty, &[-1.5]),
+    let features: [(&str, FeatureKind, &[f32]); 7] = [
+        ("WordPenalty0", FeatureKind::WordPenalty, &[-1.25]),
         ("PhrasePenalty0", FeatureKind::PhrasePenalty, &[0.3]),
-        ("TranslationModel0", FeatureKind::Table, &[0.4, 0.6, 0.2, 0.3, 0.0, 0.0, 0.2, 0.2, 0.2]),
-        ("LexicalReordering0", FeatureKind::Reordering(REORDERING), &[0.4; 8]),
-        ("Distortion0", FeatureKind::Distortion, &[0.3]),
-        ("LM0", FeatureKind::Lm, &[1.0]),
+        (
+            "TranslationModel0",
+            FeatureKind::Table,
+            &[1.1, 1.1, 0.1, 0.2, 0.3, 0.4, 0.0, -0.6, 0.3, 0.3, 0.3, 0.3, 0.5],
+        ),
+        ("LexicalReordering0", FeatureKind::Reordering(REORDERING), &[0.45; 8]),
+        ("Distortion0", FeatureKind::Distortion, &[0.15]),
+        ("LM0", FeatureKind::Lm, &[0.8]),
+        ("ClassLM0", FeatureKind::ClassLm, &[0.5]),
     ];
     let mut weights =
         normalised(features.iter().flat_map(|feature| feature.2).copied().collect()).into_iter();

@@ -89,6 +89,9 @@ pub struct Train {
     /// The order of the n-gram model
     #[arg(long, value_name = "N", default_value_t = TrainOptions::default().order as u8, value_parser = value_parser!(u8).range(1..=9))]
     order: u8,
+    /// The number of word classes, or 0 for no model of them
+    #[arg(long, value_name = "N", default_value_t = TrainOptions::default().classes as u16, value_parser = value_parser!(u16).range(..=1000))]
+    classes: u16,
     /// The most words of a phrase
     #[arg(long, value_name = "N", default_value_t = TrainOptions::default().longest_phrase as u8, value_parser = value_parser!(u8).range(1..=16))]
     max_phrase: u8,
@@ -116,6 +119,7 @@ impl Train {
             tokenized: self.tokenized,
             longest_phrase: self.max_phrase.into(),
             order: self.order.into(),
+            classes: self.classes.into(),
             distortion_limit: self.distortion_limit.into(),
             tuner: self.tuner,
             max_size: self.output.max_size,

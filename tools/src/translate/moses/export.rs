@@ -16,7 +16,8 @@ use crate::words::Words;
 pub const FILES: [&str; 4] = ["moses.ini", "phrase-table", "reordering-table", "lm.arpa"];
 
 /// Writes a moses.ini and the files that it names into a folder. Words keep the form that the model
-/// knows them by, so these files take and give tokens, not written text.
+/// knows them by, so these files take and give tokens, not written text. Moses needs factors for a
+/// model of word classes, so that is left out.
 pub fn export(system: &System, folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
@@ -67,16 +68,17 @@ fn write_table(system: &System, file: &mut dyn Write, reordering: bool) -> Resul
 }
 
 fn write_ini(system: &System, file: &mut dyn Write) -> Result<()> {
+    let features = || system.features.iter().filter(|feature| feature.kind != FeatureKind::ClassLm);
     writeln!(
         file,
         "[input-factors]\n0\n\n[mapping]\n0 T 0\n\n[distortion-limit]\n{}\n\n[feature]",
         system.distortion_limit
     )?;
-    for feature in &system.features {
+    for feature in features() {
         writeln!(file, "{} name={}", feature_line(system, feature), feature.name)?;
     }
     writeln!(file, "\n[weight]")?;
-    for feature in &system.features {
+    for feature in features() {
         writeln!(
             file,
             "{}= {}",
@@ -96,7 +98,9 @@ fn feature_line(system: &System, feature: &Feature) -> String {
         FeatureKind::WordPenalty => "WordPenalty".into(),
         FeatureKind::PhrasePenalty => "PhrasePenalty".into(),
         FeatureKind::Distortion => "Distortion".into(),
-        FeatureKind::Lm => format!("KENLM factor=0 path={} order={}", FILES[3], system.lm.orders.len()),
+        FeatureKind::Lm | FeatureKind::ClassLm => {
+            format!("KENLM factor=0 path={} order={}", FILES[3], system.lm.orders.len())
+        }
         FeatureKind::Table => {
             format!("PhraseDictionaryMemory {} table-limit={}", table(FILES[1]), system.table_limit)
         }

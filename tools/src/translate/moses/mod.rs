@@ -48,6 +48,7 @@ impl Ini {
             distortion_limit: self.distortion_limit,
             table_limit: self.table_limit,
             rules: None,
+            classes: None,
         })
     }
 }

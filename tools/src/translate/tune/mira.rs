@@ -9,7 +9,7 @@ const STEP: f32 = 0.01;
 /// How slowly the translations that a sentence's BLEU is measured among are forgotten.
 const DECAY: f64 = 0.999;
 /// Weights are scaled up to this size, at which score differences are comparable with gains in BLEU.
-const SCALE: f32 = 2.0;
+const SCALE: f32 = 4.0;
 
 /// Moves, sentence by sentence, towards a good candidate that scores well and away from a bad one that
 /// does. Gives the mean of all the weights so far, from the epoch where that was best.

@@ -12,10 +12,10 @@ pub use pool::{Candidate, Pool};
 use rayon::prelude::*;
 
 use super::extract::phrase_key;
+use super::lms::PackedLms;
 use super::{ParallelText, Precision, System, Translation, Translations};
 use crate::eval::bleu::Bleu;
 use crate::io::{ModelFile, progress_bar};
-use crate::lm::PackOptions;
 
 const NBEST: usize = 100;
 /// The weights of the last few rounds are averaged, which evens out the luck of each.
@@ -54,7 +54,7 @@ pub fn normalised(mut weights: Vec<f32>) -> Vec<f32> {
 /// Tunes every weight but the first, that of unknown words, and gives the last round's BLEU on `dev`.
 pub(super) fn tune(system: &mut System, dev: &ParallelText, tuner: Tuner, rounds: usize) -> Result<f64> {
     let progress = progress_bar("tuning", Some(rounds as u64));
-    let (lm, pairs) = (system.lm.to_model(PackOptions::default())?, usable_pairs(system, dev)?);
+    let (lm, pairs) = (PackedLms::new(system, false)?, usable_pairs(system, dev)?);
     let bleu = Bleu { tokenized: system.rules.is_none(), lowercase: false };
     let (mut pool, mut history, mut score) = (Pool::new(dev.source.len()), Vec::new(), 0.0);
     for round in progress.wrap_iter(0..rounds) {
