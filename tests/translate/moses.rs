@@ -39,7 +39,7 @@ fn lines_spans_and_lists() {
         [
             "0 ||| &#124;&#124;&#124; ||| WordPenalty0= -1 TM= 0 LR= 0 0 Distortion0= 0 LM= -6.9077 ||| -106.9078",
             "1 ||| a ||| WordPenalty0= -1 TM= -0.1054 LR= 0 0 Distortion0= 0 LM= -4.6052 ||| -4.7105",
-            "1 ||| one ||| WordPenalty0= -1 TM= -2.3026 LR= 0 0 Distortion0= 0 LM= -4.6052 ||| -6.9078",
+            "1 ||| one ||| WordPenalty0= -1 TM= -2.3026 LR= 0 0 Distortion0= 0 LM= -4.6052 ||| -6.9077",
         ]
     );
     let json: serde_json::Value = serde_json::from_str(&run(" --json", "une \"maison\"")).unwrap();

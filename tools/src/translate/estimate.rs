@@ -56,6 +56,9 @@ pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTa
     progress.inc(1);
     let mut table = PhraseTable::new(SCORES + REORDERING.width());
     (table.source_words, table.target_words) = (corpus.sides[0].words.clone(), corpus.sides[1].words.clone());
+    // With room for the single words and their inflections that are added last.
+    let room = pairs(&occurrences).count() + 16 * table.source_words.len();
+    table.reserve(room, room * 2 * longest);
     let (mut covered, mut rows) = (HashSet::new(), Vec::new());
     for family in occurrences.chunk_by(|a, b| a.keys[0] == b.keys[0]) {
         let source = pairs(family).fold(Marginal::default(), |sum, pair| scorer.add(sum, pair));

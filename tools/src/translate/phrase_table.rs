@@ -24,6 +24,14 @@ impl PhraseTable {
         Self { width, ..Self::default() }
     }
 
+    /// Makes room for so many more pairs and words, which spares a large table the copies of growing.
+    pub fn reserve(&mut self, pairs: usize, words: usize) {
+        self.places.reserve_exact(pairs);
+        self.counts.reserve_exact(pairs);
+        self.values.reserve_exact(pairs * self.width);
+        self.ids.reserve_exact(words);
+    }
+
     /// Adds a pair that was seen `count` times, whose phrases have at most 255 words. Values that are left out are zero.
     pub fn push(&mut self, source: &[u32], target: &[u32], values: &[f32], count: f32) {
         self.counts.push(count);
