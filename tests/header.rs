@@ -14,7 +14,7 @@ fn header_is_current() {
     builder.generate().unwrap().write(&mut generated);
     let path = root().join("include/dunnock.h");
     if std::env::var_os("DUNNOCK_UPDATE").is_some() {
-        std::fs::write(&path, &generated).unwrap();
+        dunnock::io::write_atomically(&path, |file| Ok(file.write_all(&generated)?)).unwrap();
     }
     assert!(std::fs::read(&path).unwrap() == generated, "run: DUNNOCK_UPDATE=1 cargo test --test header");
 }
@@ -38,4 +38,21 @@ fn header_compiles_as_c99_and_cpp() {
         ]);
         run(command.arg(root().join("include")).arg(&source), "").ok();
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_shared_library_exports_just_what_the_header_declares() {
+    let mut nm = Command::new("nm");
+    nm.args(["-D", "--defined-only", "--format=just-symbols"])
+        .arg(support::c::library_folder().join("libdunnock.so"));
+    let (symbols, header) =
+        (run(&mut nm, "").ok(), std::fs::read_to_string(root().join("include/dunnock.h")).unwrap());
+    assert!(symbols.contains("dunnock_translate\n"));
+    assert_eq!(
+        symbols
+            .lines()
+            .find(|symbol| !symbol.starts_with("dunnock_") || !header.contains(&format!("{symbol}("))),
+        None
+    );
 }

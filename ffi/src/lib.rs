@@ -43,7 +43,6 @@ pub extern "C" fn dunnock_version() -> *const core::ffi::c_char {
 #[cfg(not(feature = "std"))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    /// cbindgen:ignore
     unsafe extern "C" {
         safe fn dunnock_panic() -> !;
     }

@@ -16,7 +16,7 @@ impl Posteriors {
     pub fn forward_backward(&mut self, empty_word: bool, jumps: &Offsets, counts: &mut Offsets) {
         let (givens, length, width) = (self.givens, self.unlinked.len(), self.givens + 1);
         let stay = if empty_word { EMPTY_PRIOR } else { 0.0 };
-        let jumps_from = |position: usize| jumps.from(position as isize - 1, givens);
+        let jumps_from = |position: usize| jumps.starting(position as isize - 1, givens);
         self.scratch.clear();
         self.scratch.resize((length + 5) * width + length, 0.0);
         let (reached, rest) = self.scratch.split_at_mut((length + 1) * width);
@@ -41,7 +41,8 @@ impl Posteriors {
         }
 
         // The sentence ends with a jump to just past its last word.
-        (0..width).for_each(|position| later[position] = jumps.from(position as isize - 1, width)[givens]);
+        (0..width)
+            .for_each(|position| later[position] = jumps.starting(position as isize - 1, width)[givens]);
         let total: f32 =
             later.iter().zip(&reached[length * width..]).map(|(ending, mass)| ending * mass).sum();
         later.iter_mut().for_each(|ending| *ending /= total.max(f32::MIN_POSITIVE));
@@ -55,7 +56,7 @@ impl Posteriors {
                 staying * before.iter().zip(&*later).map(|(mass, later)| mass * later).sum::<f32>();
             for position in 0..width {
                 let (mass, mut onward) = (before[position] * leaving[position], 0.0);
-                let counts = counts.from_mut(position as isize - 1, givens);
+                let counts = counts.starting_mut(position as isize - 1, givens);
                 for (((link, count), jump), arriving) in
                     row.iter_mut().zip(counts).zip(jumps_from(position)).zip(&*arriving)
                 {

@@ -29,12 +29,12 @@ impl Offsets {
 
     /// The weights of going from `origin` to each of `count` places from 0.
     #[inline]
-    pub fn from(&self, origin: isize, count: usize) -> &[f32] {
+    pub fn starting(&self, origin: isize, count: usize) -> &[f32] {
         &self.0[(Self::MIDDLE as isize - origin) as usize..][..count]
     }
 
     #[inline]
-    pub fn from_mut(&mut self, origin: isize, count: usize) -> &mut [f32] {
+    pub fn starting_mut(&mut self, origin: isize, count: usize) -> &mut [f32] {
         &mut self.0[(Self::MIDDLE as isize - origin) as usize..][..count]
     }
 
@@ -79,14 +79,18 @@ impl Posteriors {
         let (givens, length) = (self.givens, self.unlinked.len());
         for (place, (row, unlinked)) in self.rows().enumerate() {
             let diagonal = ((2 * place + 1) * givens / (2 * length)) as isize;
-            let weights = offsets.from(diagonal, givens);
+            let weights = offsets.starting(diagonal, givens);
             row.iter_mut().zip(weights).for_each(|(link, weight)| *link *= weight);
             normalise(
                 row,
                 unlinked,
                 f32::from(empty_word) * weights.iter().sum::<f32>() * EMPTY_PRIOR / (1.0 - EMPTY_PRIOR),
             );
-            counts.from_mut(diagonal, givens).iter_mut().zip(row).for_each(|(count, link)| *count += *link);
+            counts
+                .starting_mut(diagonal, givens)
+                .iter_mut()
+                .zip(row)
+                .for_each(|(count, link)| *count += *link);
         }
     }
 }

@@ -29,10 +29,12 @@ pub trait Metric: Sync {
     }
 
     /// The score of the sum of some sentences' statistics.
-    fn total<'s>(&self, sentences: &mut dyn Iterator<Item = &'s Vec<f64>>) -> f64 {
+    fn total(&self, sentences: &[Vec<f64>]) -> f64 {
         let mut sums = self.statistics("", &[""]);
         sums.fill(0.0);
-        sentences.for_each(|sentence| sums.iter_mut().zip(sentence).for_each(|(sum, value)| *sum += value));
+        sentences
+            .iter()
+            .for_each(|sentence| sums.iter_mut().zip(sentence).for_each(|(sum, value)| *sum += value));
         self.score(&sums)
     }
 }

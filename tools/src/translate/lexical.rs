@@ -65,13 +65,13 @@ impl Lexical {
                     probabilities[side] / f32::from(degrees[side][places[side]])
             });
         }
-        for side in 0..2 {
-            let all_alone = alone[side].iter().sum::<u32>().max(1) as f32;
+        for (side, alone) in alone.iter().enumerate() {
+            let all_alone = alone.iter().sum::<u32>().max(1) as f32;
             for (weight, &word) in lexical.weights[side].iter_mut().zip(&corpus.sides[side].ids) {
                 *weight = libm::logf(if *weight > 0.0 {
                     *weight
                 } else {
-                    alone[side][word as usize].max(1) as f32 / all_alone
+                    alone[word as usize].max(1) as f32 / all_alone
                 });
             }
         }

@@ -77,7 +77,7 @@ impl Files {
         let files = Lines::read_parallel(&self.files)?;
         let (hypotheses, references) = files.split_last().expect("there are two files");
         ensure!(!hypotheses.is_empty(), "there are no lines to compare");
-        let score = metric.total(&mut metric.by_sentence(hypotheses, references).iter());
+        let score = metric.total(&metric.by_sentence(hypotheses, references));
         let text = if self.json {
             json!({"metric": name, "score": score}).to_string()
         } else {

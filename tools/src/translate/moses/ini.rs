@@ -70,7 +70,10 @@ impl Ini {
             let outcome = match line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
                 Some(name) => check_section(name).map(|name| section = name),
                 None if line.is_empty() => Ok(()),
-                None if section == "weight" => Ok(weights.push((reader.line_number(), line))),
+                None if section == "weight" => {
+                    weights.push((reader.line_number(), line));
+                    Ok(())
+                }
                 None => ini.take_setting(&section, &line),
             };
             outcome.map_err(|cause| reader.error(cause))?;
