@@ -63,7 +63,7 @@ fn tokens_and_sentences() {
             "Don|'t|,|Dr|.|J|.|Smith|!/|It|'s|in|fig|.|A|.../|Really|?",
         ),
         ("He said \"go.\" So (we) did.\nnext", "He|said|\"|go|.|\"/|So|(|we|)|did|./|next"),
-        ("-3.5, 1,000 000 or 10:30; 2nd x-ray 50%", "-3.5|,|1,000 000|or|10:30|;|2nd|x|-|ray|50|%"),
+        ("-3.5, 1,000 000 or 10:30; 2nd x-ray 50%", "-3.5|,|1,000 000|or|10:30|;|2nd|x|-|ray|50%"),
         ("(see http://a.b/c?d=1), me+1@x.org.", "(|see|http://a.b/c?d=1|)|,|me+1@x.org|."),
         (
             "{name} {{a b}} %1$s %.2f <b>x</b> &amp; #tag a_b.txt",
@@ -109,6 +109,11 @@ fn what_is_not_language_comes_through_intact() {
     for kept in [
         "1,234.50",
         "2",
+        "$20",
+        "5%",
+        "AT&T",
+        "/usr/bin/room",
+        "Привет 你好世界",
         "https://example.org/the/hotel?a=b",
         "the.hotel@example.org",
         "{name}",
@@ -117,6 +122,7 @@ fn what_is_not_language_comes_through_intact() {
         "Jean-Xavier O'Hara",
         "<s>",
         "|||",
+        "White",
         "￭",
     ] {
         let translation = best(&TO_FRENCH, &format!("Here is {kept} for the room."));
@@ -125,6 +131,26 @@ fn what_is_not_language_comes_through_intact() {
             "{translation}"
         );
     }
+}
+
+#[test]
+fn nothing_moves_across_markup_brackets_or_placeholders() {
+    let signs = |text: &str| {
+        text.split(' ').flat_map(|word| word.matches(|sign| "<>[]*{}%—".contains(sign))).collect::<String>()
+    };
+    for text in [
+        "I need <b>a red</b> dress and <i>a room</i>.",
+        "[The white] shirt *now*",
+        "{name} green %d scarf — red %s wine",
+    ] {
+        assert_eq!(signs(&best(&TO_FRENCH, text)), signs(text));
+    }
+    assert!(best(&TO_FRENCH, "a red {x} dress").contains("rouge {x}"));
+    assert_eq!(
+        best(&TO_FRENCH, "\"Where is the hotel?\" \"It's closed.\""),
+        "« Où est l'hôtel ? » « C'est fermé. »"
+    );
+    assert!(best(&TO_FRENCH, "I will come back in June.").ends_with("juin."));
 }
 
 #[test]

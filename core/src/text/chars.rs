@@ -52,6 +52,21 @@ pub fn is_unspaced(character: char) -> bool {
     class(character) == Class::Unspaced || matches!(character, '\u{3001}'..='\u{303f}' | '\u{ff01}'..='\u{ff0f}' | '\u{ff1a}'..='\u{ff1f}')
 }
 
+/// Whether a symbol is part of a sentence's grammar, which a model translates. Any other is kept as it is.
+pub fn is_punctuation(character: char) -> bool {
+    is_hyphen(character) || ".,;:!?…¿¡。、，；：！？،؛؟।۔".contains(character)
+}
+
+/// Whether a character opens or closes a quotation, in any language's style.
+pub fn is_double_quote(character: char) -> bool {
+    matches!(character, '"' | '“' | '”' | '„' | '«' | '»' | '「' | '」')
+}
+
+/// Whether a sign belongs to the number beside it.
+pub fn is_unit_sign(character: char) -> bool {
+    matches!(character, '$' | '%' | '¢'..='¥' | '°' | '‰' | '\u{20a0}'..='\u{20cf}')
+}
+
 pub fn is_apostrophe(character: char) -> bool {
     matches!(character, '\'' | '’')
 }

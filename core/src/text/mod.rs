@@ -17,7 +17,7 @@ core::cfg_select! {
         mod verbatim;
 
         pub use alphabet::Alphabet;
-        pub use chars::is_unspaced;
+        pub use chars::{is_double_quote, is_unspaced};
         pub use compounds::split_compound;
         pub use rules::{GLUE, Key, NUMBER, Rules, Tokens, layout};
         pub use scanner::{Kind, Token};

@@ -21,17 +21,26 @@ pub mod layout {
     pub const CAPITALS: Tag = *b"CAPS";
     /// The vocabulary of words after which a full stop does not end a sentence.
     pub const ABBREVIATIONS: Tag = *b"ABBR";
+    /// The vocabulary of words that are translated though they have a capital inside a sentence.
+    pub const CAPITALISED: Tag = *b"CAPW";
+    /// The target language's opening quote, a line feed and its closing quote, with their spacing.
+    pub const QUOTES: Tag = *b"QUOT";
 
     /// Words are cut after an apostrophe, as in French, and not before it, as in English.
     pub const APOSTROPHE_ENDS_WORD: u32 = 1;
     /// Unknown words are split into known ones.
     pub const SPLITS_COMPOUNDS: u32 = 2;
+    /// A capital inside a sentence marks a name, which is not so in German.
+    pub const CAPITALS_MARK_NAMES: u32 = 4;
 }
 
 /// Marks the side of a token that has no space. In a text it is a token of its own, which is only copied.
 pub const GLUE: char = '￭';
 /// What a model has in place of every number.
 pub const NUMBER: &str = "<num>";
+
+/// How many bytes around a word can tell whether it is a name.
+const NEAR: usize = 64;
 
 /// The spelling under which a model knows a token.
 pub type Key = heapless::String<96>;
@@ -43,7 +52,10 @@ pub struct Rules<'m> {
     pub alphabet: Alphabet<'m>,
     /// The flags of [`layout`].
     pub flags: u32,
+    /// The target language's opening and closing quote, if the corpus had any.
+    pub quotes: Option<(&'m str, &'m str)>,
     abbreviations: Vocabulary<'m>,
+    capitalised: Vocabulary<'m>,
 }
 
 impl<'m> Rules<'m> {
@@ -55,7 +67,9 @@ impl<'m> Rules<'m> {
             capitals: component.slice(layout::CAPITALS)?,
         };
         let abbreviations = Vocabulary::new(component.slice(layout::ABBREVIATIONS)?)?;
-        Ok(Self { alphabet, flags: *component.value(layout::FLAGS)?, abbreviations })
+        let capitalised = Vocabulary::new(component.slice(layout::CAPITALISED)?)?;
+        let quotes = str::from_utf8(component.slice(layout::QUOTES)?).ok().and_then(|quotes| quotes.split_once('\n'));
+        Ok(Self { alphabet, quotes, capitalised, flags: *component.value(layout::FLAGS)?, abbreviations })
     }
 
     /// The first token of `text` at or after a byte.
@@ -72,29 +86,38 @@ impl<'m> Rules<'m> {
     /// The spelling of a word in a model, unless it is too long for one.
     #[inline]
     pub fn fold(&self, word: &str) -> Option<Key> {
-        self.fold_onto(Key::new(), word)
-    }
-
-    fn fold_onto(&self, mut key: Key, word: &str) -> Option<Key> {
+        let mut key = Key::new();
         self.alphabet.fold(word).try_for_each(|(_, character)| key.push(character)).ok().map(|()| key)
     }
 
-    /// The spelling of a source token in a model, unless it can only be copied. It tells a closing quote
-    /// from an opening one and a hyphen from a dash, and otherwise ignores spacing.
+    /// The spelling of a source token in a model, unless it can only be copied.
     pub fn key(&self, text: &str, token: &Token) -> Option<Key> {
         match token.kind {
-            Kind::Word => self.fold(token.text(text)),
+            Kind::Word | Kind::Punctuation => self.fold(token.text(text)),
             Kind::Number => Key::try_from(NUMBER).ok(),
-            Kind::Verbatim => None,
-            Kind::Symbol => {
-                let plain = self.fold(token.text(text))?;
-                let attached = token.neighbours(text)[0].is_some_and(|before| !"([{«".contains(before) && !is_unspaced(before));
-                if !(attached && matches!(&*plain, "\"" | "'" | "-")) {
-                    return Some(plain);
-                }
-                self.fold_onto(Key::try_from(&*GLUE.encode_utf8(&mut [0; 4])).ok()?, &plain)
-            }
+            Kind::Symbol | Kind::Verbatim => None,
         }
+    }
+
+    /// Whether a word has a capital that only a name would give it: it does not start a sentence or a
+    /// quotation, the words near it are not all capitalised, and the corpus does not know it so.
+    pub fn is_name(&self, text: &str, token: &Token) -> bool {
+        let word = token.text(text);
+        if self.flags & layout::CAPITALS_MARK_NAMES == 0 || !word.starts_with(char::is_uppercase) || !word.contains(char::is_lowercase) {
+            return false;
+        }
+        let near = text.floor_char_boundary(token.start.saturating_sub(NEAR))..text.floor_char_boundary(token.end + NEAR);
+        let (before, after) = (text.get(near.start..token.start).unwrap_or_default(), text.get(token.end..near.end).unwrap_or_default());
+        let mut earlier = before.rsplit(' ').filter(|word| !word.is_empty()).take(4);
+        let follows_word = |last: &str| last.ends_with(|end| is_alphanumeric(end) || end == ',') || last.strip_suffix('.').is_some_and(|title| self.is_abbreviation(title));
+        let inside = before.ends_with(' ') && earlier.clone().next().is_some_and(follows_word);
+        let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
+        let mut later = after.split(' ').skip(1).take(4);
+        inside && (earlier.any(is_small) || later.any(is_small)) && self.fold(word).is_some_and(|key| self.capitalised.id(&*key).is_none())
+    }
+
+    fn is_abbreviation(&self, word: &str) -> bool {
+        self.fold(word).is_some_and(|key| self.abbreviations.id(&*key).is_some())
     }
 
     /// Where a name such as Jean-Luc or O'Brien ends, if one starts at `start`: capitalised parts that
@@ -140,17 +163,16 @@ impl Tokens<'_> {
     fn is_stop(&self, token: &Token) -> bool {
         let word = if self.previous.kind == Kind::Word { self.previous.text(self.text) } else { "" };
         let initial = word.starts_with(char::is_uppercase) && word.rsplit('.').next().is_some_and(|last| last.chars().count() == 1);
-        let abbreviation = || self.rules.fold(word).is_some_and(|key| self.rules.abbreviations.id(&*key).is_some());
         match token.text(self.text) {
-            "." => !(initial || abbreviation()),
-            text => token.kind == Kind::Symbol && text.starts_with(['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔']),
+            "." => !(initial || self.rules.is_abbreviation(word)),
+            text => token.kind == Kind::Punctuation && text.starts_with(['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔']),
         }
     }
 
     /// Whether a token still belongs to a sentence that has had its stop: a closing quote, say.
     fn trails(&self, token: &Token) -> bool {
         let text = token.text(self.text);
-        let attached = token.kind == Kind::Symbol && token.neighbours(self.text)[0].is_some() && !text.starts_with(['「', '“', '（']);
+        let attached = matches!(token.kind, Kind::Symbol | Kind::Punctuation) && token.neighbours(self.text)[0].is_some() && !text.starts_with(['「', '“', '（']);
         attached || text.starts_with(['»', '!', '?']) || text.starts_with(|first| class(first) == Class::Emoji)
     }
 

@@ -17,6 +17,7 @@ pub fn length(text: &str) -> Option<usize> {
         [b'@' | b'#' | b'$', b'a'..=b'z' | b'A'..=b'Z', ..] => {
             Some(1 + run(from(text, 1), |character| character == '_' || matches!(class(character), Class::Letter | Class::Digit | Class::Mark)))
         }
+        [b'/' | b'~', ..] | [b'A'..=b'Z', b':', b'\\', ..] => path(text, near),
         [first, ..] if first.is_ascii_alphanumeric() => address(text, near),
         _ => None,
     }
@@ -53,7 +54,13 @@ fn format_specifier(near: &[u8]) -> Option<usize> {
     (converts && !rest.get(end + 1).is_some_and(u8::is_ascii_alphabetic)).then_some(end + 2)
 }
 
-/// A URL or an e-mail address, without the punctuation that follows it.
+/// `/usr/bin`, `~/notes` or `C:\Users`.
+fn path(text: &str, near: &[u8]) -> Option<usize> {
+    let first_name = count(near.get(1..)?, is_name);
+    (near.get(1 + first_name).is_some_and(|next| b"/:".contains(next)) && near.get(1) != Some(&b'/') || near.starts_with(b"~/")).then(|| extent(text))
+}
+
+/// A URL or an e-mail address.
 fn address(text: &str, near: &[u8]) -> Option<usize> {
     let head = count(near, |byte| is_name(byte) || b".+-".contains(byte));
     let (host, rest) = near.split_at_checked(head)?;
@@ -63,16 +70,18 @@ fn address(text: &str, near: &[u8]) -> Option<usize> {
         [b'/', ..] if host.contains(&b'.') && host.last().is_some_and(u8::is_ascii_alphabetic) => true,
         _ => head > 4 && host.starts_with(b"www."),
     };
-    if !is_address {
-        return None;
-    }
+    is_address.then(|| extent(text))
+}
+
+/// The length of an address or a path, without the punctuation that follows it.
+fn extent(text: &str) -> usize {
     let inside = |character| class(character) != Class::Space && !is_unspaced(character) && !"<>\"«»“”…".contains(character);
-    let mut address = text.as_bytes().get(..run(text, inside))?;
+    let mut address = text.as_bytes().get(..run(text, inside)).unwrap_or_default();
     let opens = address.contains(&b'(');
     while let [rest @ .., last] = address
         && (b".,;:!?']}".contains(last) || (*last == b')' && !opens))
     {
         address = rest;
     }
-    Some(address.len())
+    address.len().max(1)
 }

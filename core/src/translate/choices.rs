@@ -10,7 +10,7 @@ use super::layout::{
 use super::source::{Source, Unit};
 use super::table::{Cursor, Node};
 use super::{Config, MAX_PIECE_WORDS, MAX_TARGET_WORDS, TranslationModel};
-use crate::text::split_words;
+use crate::text::{Kind, split_words};
 use crate::workspace::{Arena, Stack};
 use crate::{Fixed, Score};
 
@@ -69,6 +69,8 @@ pub struct Choices<'w, S> {
     spans: &'w mut [Span<S>],
     /// For each length, a bit for each start that has a span.
     pub starts: &'w mut [u64],
+    /// A bit for each unit that nothing may move across.
+    pub walls: u64,
     word_penalty: S,
     phrase_penalty: S,
     unknown_penalty: S,
@@ -86,6 +88,7 @@ impl<'w, S: Score> Choices<'w, S> {
             spans: arena.take(config.piece_words * longest, Span::default()),
             starts: arena.take(longest, 0),
             copy_surprise: model.nats(COPY_SURPRISE),
+            walls: 0,
             word_penalty: model.weight(features.word_penalty),
             phrase_penalty: model.weight(features.phrase_penalty),
             unknown_penalty: model.weight::<S>(features.unknown_words).times_count(UNKNOWN_WORD_VALUE),
@@ -126,6 +129,7 @@ impl<'w, S: Score> Choices<'w, S> {
         self.list.clear();
         self.words.clear();
         self.starts.fill(0);
+        self.walls = units.iter().rev().fold(0, |walls, unit| walls << 1 | u64::from(unit.is_wall()));
         for start in 0..units.len().min(MAX_PIECE_WORDS) {
             let mut node = model.table.root(units[start].id);
             let mut complete = true;
@@ -230,7 +234,9 @@ impl<'w, S: Score> Choices<'w, S> {
     /// Adds the choice of a unit that has no pair, for which `text` stands.
     fn add_copy(&mut self, model: &TranslationModel, text: &str, unit: &Unit, start: usize) -> Option<()> {
         let (first_word, in_glossary) = (self.words.len(), unit.entry != NONE);
-        for word in split_words(text).take(if in_glossary { MAX_TARGET_WORDS } else { 1 }) {
+        // Training leaves symbols out, so the n-gram models see straight through them.
+        let words = if in_glossary { MAX_TARGET_WORDS } else { usize::from(unit.token.kind != Kind::Symbol) };
+        for word in split_words(text).take(words) {
             self.words.push(model.lm.id(word))?;
         }
         let penalty = if in_glossary { S::ZERO } else { self.unknown_penalty };

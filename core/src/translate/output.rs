@@ -81,7 +81,7 @@ impl<'o> Writer<'o> {
         if output.wants_features() {
             let _ = summary.features.resize_default(model.feature_count());
         }
-        let typesetter = Typesetter::new(model.rules.map(|rules| rules.alphabet));
+        let typesetter = Typesetter::new(model.rules.as_ref());
         Self { output, typesetter, starts_sentence: true, states: model.begin(), summary }
     }
 

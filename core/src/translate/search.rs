@@ -207,11 +207,13 @@ impl<S: Score> Expander<'_, S> {
 
     /// A bit for each place where a phrase of `length` words may start.
     #[inline(always)]
-    fn starts(&self, from: &Signature, length: usize) -> u64 {
+    fn starts(&self, from: &Signature, length: usize, walls: u64) -> u64 {
         let (gap, end) = (from.covered.trailing_ones() as usize, usize::from(from.end));
         let near = bits(end.saturating_sub(self.limit), end + self.limit + 1);
-        // Any other phrase than the one at the first gap must leave that gap within reach.
-        near & !from.covered & (bits(gap, gap + 1) | bits(0, (gap + self.limit + 1).saturating_sub(length)))
+        let wall = (walls & !from.covered).trailing_zeros() as usize;
+        // Any other phrase than the one at the first gap must leave that gap within reach, and not pass a wall.
+        near & !from.covered
+            & (bits(gap, gap + 1) | bits(0, (gap + self.limit + 1).saturating_sub(length).min(wall)))
     }
 
     #[inline(always)]
@@ -223,7 +225,7 @@ impl<S: Score> Expander<'_, S> {
         from: &Hypothesis<S>,
         length: usize,
     ) {
-        let mut starts = choices.starts[length - 1] & self.starts(&from.signature, length);
+        let mut starts = choices.starts[length - 1] & self.starts(&from.signature, length, choices.walls);
         while starts != 0 {
             let start = starts.trailing_zeros() as usize;
             starts &= starts - 1;

@@ -17,6 +17,13 @@ pub struct Unit {
     pub entry: u32,
 }
 
+impl Unit {
+    /// Whether nothing may move across it. That keeps markup, brackets and placeholders in order.
+    pub fn is_wall(&self) -> bool {
+        matches!(self.token.kind, Kind::Symbol | Kind::Verbatim)
+    }
+}
+
 /// What follows a run of units.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Boundary {
@@ -158,7 +165,20 @@ impl Reader<'_, '_> {
                 let part = Token { start: token.start + start, end: token.start + end, ..token };
                 self.push(part, rank(part.text(self.text)))
             }),
+            None if id.is_none() || rules.is_name(self.text, &token) => self.push_copy(token),
             None => self.push(token, id),
         }
+    }
+
+    /// Unknown words in a row are one unit, so that they stay in order.
+    fn push_copy(&mut self, token: Token) -> Option<()> {
+        let joins = |last: &&mut Unit| {
+            (last.id, last.entry, last.token.kind, token.kind) == (NONE, NONE, Kind::Word, Kind::Word)
+        };
+        match self.units.last_mut().filter(joins) {
+            Some(last) => last.token.end = token.end,
+            None => self.push(token, None)?,
+        }
+        Some(())
     }
 }

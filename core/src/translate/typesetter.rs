@@ -3,11 +3,13 @@
 use core::fmt::Write;
 
 use crate::Result;
-use crate::text::{Alphabet, Class, GLUE, Kind, Token, class, is_unspaced};
+use crate::text::{Alphabet, Class, GLUE, Kind, Rules, Token, class, is_double_quote, is_unspaced};
 
-/// Writes words. Without an alphabet, as for a tokenised model, it only puts spaces between them.
+/// Writes words. Without rules, as for a tokenised model, it only puts spaces between them.
 pub struct Typesetter<'m> {
     alphabet: Option<Alphabet<'m>>,
+    quotes: Option<(&'m str, &'m str)>,
+    in_quotation: bool,
     /// The bytes written so far.
     pub written: usize,
     /// Whether the last word wants no space after it.
@@ -19,8 +21,17 @@ pub struct Typesetter<'m> {
 }
 
 impl<'m> Typesetter<'m> {
-    pub fn new(alphabet: Option<Alphabet<'m>>) -> Self {
-        Self { alphabet, written: 0, glued: true, capital_due: false, copied_to: None }
+    pub fn new(rules: Option<&Rules<'m>>) -> Self {
+        let (alphabet, quotes) = (rules.map(|rules| rules.alphabet), rules.and_then(|rules| rules.quotes));
+        Self {
+            alphabet,
+            quotes,
+            in_quotation: false,
+            written: 0,
+            glued: true,
+            capital_due: false,
+            copied_to: None,
+        }
     }
 
     /// Starts a sentence, given the source between it and the one before, and its own source. It gets a
@@ -58,8 +69,13 @@ impl<'m> Typesetter<'m> {
 
     /// Writes a token of the source as it stands. Punctuation and markup keep to what they touched there.
     pub fn copy(&mut self, output: &mut dyn Write, source: &str, token: &Token) -> Result<usize> {
+        if token.kind == Kind::Symbol
+            && let Some(start) = self.quote(output, source, token)?
+        {
+            return Ok(start);
+        }
         let keeps_to = |neighbour: Option<char>| match (token.kind, neighbour.map(class)) {
-            (Kind::Symbol, Some(next)) => next != Class::Unspaced,
+            (Kind::Symbol | Kind::Punctuation, Some(next)) => next != Class::Unspaced,
             (Kind::Verbatim, Some(next)) => matches!(next, Class::Letter | Class::Digit | Class::Mark),
             _ => false,
         };
@@ -72,6 +88,26 @@ impl<'m> Typesetter<'m> {
         )?;
         self.copied_to = Some(token.end);
         Ok(start)
+    }
+
+    /// Writes a double quote in the target language's style, if the token is one that opens or closes.
+    fn quote(&mut self, output: &mut dyn Write, source: &str, token: &Token) -> Result<Option<usize>> {
+        let Some(quotes) = self.quotes.filter(|_| token.text(source).starts_with(is_double_quote)) else {
+            return Ok(None);
+        };
+        // Outside a quotation, one that follows a word or a number is inches or seconds.
+        if !self.in_quotation
+            && token.neighbours(source)[0]
+                .is_some_and(|before| matches!(class(before), Class::Letter | Class::Digit))
+        {
+            return Ok(None);
+        }
+        self.in_quotation = !self.in_quotation;
+        let start = self.word(output, if self.in_quotation { quotes.0 } else { quotes.1 })?;
+        let quoted =
+            source.get(token.end..).unwrap_or_default().chars().find(|&next| class(next) != Class::Space);
+        self.capital_due |= self.in_quotation && quoted.is_some_and(char::is_uppercase);
+        Ok(Some(start))
     }
 
     fn put(

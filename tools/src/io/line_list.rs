@@ -78,3 +78,12 @@ impl<L: AsRef<str>> FromIterator<L> for Lines {
         lines
     }
 }
+
+/// The fields between tabs. If every one is in quotes, as a spreadsheet may save them, the quotes go.
+pub fn tab_fields(line: &str) -> Vec<String> {
+    let unquoted = |field: &str| Some(field.strip_prefix('"')?.strip_suffix('"')?.replace("\"\"", "\""));
+    line.split('\t')
+        .map(unquoted)
+        .collect::<Option<_>>()
+        .unwrap_or_else(|| line.split('\t').map(String::from).collect())
+}

@@ -7,7 +7,7 @@ mod output;
 mod progress;
 mod text_reader;
 
-pub use line_list::Lines;
+pub use line_list::{Lines, tab_fields};
 pub use lines::{map_lines, map_runs};
 pub use model_file::ModelFile;
 pub use output::{check_output, write_atomically};

@@ -1,11 +1,13 @@
 //! The ARPA text format.
 
 use std::f32::consts::LN_10;
-use std::io::Write;
+use std::io::{BufWriter, IntoInnerError, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use dunnock_core::lm::{END, MARKERS, MAX_ORDER};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::{Ngrams, NgramsBuilder};
 use crate::io::{TextReader, progress_bar, write_atomically};
@@ -216,9 +218,16 @@ fn parse_value(field: &str, name: &str) -> Result<f32> {
     }
 }
 
-/// Writes a model to a file, atomically.
+/// Writes a model to a file, atomically, and gzipped if its name ends in `.gz`.
 pub fn write_file(ngrams: &Ngrams, path: &Path) -> Result<()> {
-    write_atomically(path, |file| write(ngrams, file))
+    write_atomically(path, |file| {
+        if path.extension().is_none_or(|extension| extension != "gz") {
+            return write(ngrams, file);
+        }
+        let mut gzip = BufWriter::new(GzEncoder::new(file, Compression::fast()));
+        write(ngrams, &mut gzip)?;
+        gzip.into_inner().map_err(IntoInnerError::into_error)?.try_finish().map_err(Into::into)
+    })
 }
 
 /// Writes a model, sorted, with the shortest numbers that read back as the same `f32`.

@@ -1,7 +1,9 @@
 //! Works out [`Rules`] from a corpus.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use dunnock_core::text::{Kind, Rules, layout};
+use dunnock_core::text::{GLUE, Kind, Rules, is_double_quote, layout};
 use dunnock_core::translate::TEXT_COMPONENT;
 use hashbrown::HashSet;
 
@@ -21,7 +23,7 @@ pub struct LearnedRules {
 }
 
 impl LearnedRules {
-    /// Learns how to read `lines`, and how to capitalise `written`, the text of the other language.
+    /// Learns how to read `lines`, and how to write their translations, `written`.
     pub fn new(lines: &Lines, written: &Lines) -> Result<Self> {
         let (mut packer, characters) = (Packer::default(), alphabet::characters(lines.iter()));
         packer.add(TEXT_COMPONENT, layout::FOLDS, &alphabet::folds(&characters)[..]);
@@ -32,10 +34,16 @@ impl LearnedRules {
             &alphabet::capitals(&alphabet::characters(written.iter()))[..],
         );
         packer.add_bytes(TEXT_COMPONENT, layout::ABBREVIATIONS, Words::default().pack()?);
+        packer.add_bytes(TEXT_COMPONENT, layout::CAPITALISED, Words::default().pack()?);
+        packer.add(TEXT_COMPONENT, layout::QUOTES, usual_quotes(written).as_str());
         let mut learned = Self { packer, flags: 0 };
         learned.set_flag(layout::APOSTROPHE_ENDS_WORD, apostrophe_ends_word(lines));
         let abbreviations = learned.with(|rules| abbreviations(rules, lines))?;
         learned.packer.add_bytes(TEXT_COMPONENT, layout::ABBREVIATIONS, abbreviations.pack()?);
+        if let Some(words) = learned.with(|rules| capitalised_words(rules, lines, written))? {
+            learned.set_flag(layout::CAPITALS_MARK_NAMES, true);
+            learned.packer.add_bytes(TEXT_COMPONENT, layout::CAPITALISED, words.pack()?);
+        }
         Ok(learned)
     }
 
@@ -89,4 +97,45 @@ fn abbreviations(rules: &Rules, lines: &Lines) -> Words {
     let learned =
         words.iter().zip(counts).filter(|(_, [others, stopped])| *stopped >= 2 && *stopped >= 2 * others);
     learned.map(|(word, _)| word).chain(TITLES).collect()
+}
+
+/// The commonest way to open and close a quotation, in the form of [`layout::QUOTES`].
+fn usual_quotes(lines: &Lines) -> String {
+    let mut counts = BTreeMap::new();
+    for line in lines.iter() {
+        let mut quotes = line.match_indices(is_double_quote);
+        if let (Some((start, opening)), Some((end, closing))) = (quotes.next(), quotes.next()) {
+            let glue = if line[start + opening.len()..end].starts_with(char::is_whitespace) {
+                String::new()
+            } else {
+                GLUE.into()
+            };
+            *counts.entry(format!("{opening}{glue}\n{glue}{closing}")).or_insert(0) += 1;
+        }
+    }
+    counts.into_iter().max_by_key(|style| style.1).map(|style| style.0).unwrap_or_default()
+}
+
+/// The words that often have a capital inside a sentence and are then translated, such as July. There are
+/// none if capitals are so common that they cannot mark names.
+fn capitalised_words(rules: &Rules, lines: &Lines, written: &Lines) -> Option<Words> {
+    let (mut words, mut counts, mut capitals, mut all) = (Words::default(), Vec::<[u32; 2]>::new(), 0, 0);
+    for (line, translation) in lines.iter().zip(written.iter()) {
+        for (token, _) in rules.tokens(line, 0).filter(|(token, _)| token.kind == Kind::Word) {
+            let (word, inside) =
+                (token.text(line), line[..token.start].trim_end().ends_with(char::is_alphanumeric));
+            let Some(id) = rules.fold(word).filter(|_| inside).map(|key| words.add(&key) as usize) else {
+                continue;
+            };
+            let capital = word.starts_with(char::is_uppercase);
+            counts.resize(words.len(), [0; 2]);
+            counts[id][usize::from(capital && !translation.contains(word))] += 1;
+            (capitals, all) = (capitals + usize::from(capital), all + 1);
+        }
+    }
+    let translated = words
+        .iter()
+        .zip(counts)
+        .filter(|(_, [others, translated])| *translated > 0 && 10 * translated >= *others);
+    (capitals * 6 < all).then(|| translated.map(|(word, _)| word).collect())
 }

@@ -1,6 +1,6 @@
 //! Source text as the keys that a model knows its words by.
 
-use dunnock_core::text::{Rules, split_compound};
+use dunnock_core::text::{Kind, Rules, split_compound};
 
 use super::UNTRANSLATED;
 use crate::io::Lines;
@@ -12,11 +12,11 @@ const RARE: u32 = 3;
 const COMPOUNDING_SHARE: f64 = 0.3;
 const LONG_WORD: usize = 9;
 
-/// The tokens of each line.
+/// The tokens of each line, without the symbols, which a translator only copies.
 pub fn source_sentences(rules: &Rules, lines: &Lines) -> Sentences {
     let mut sentences = Sentences::default();
     for line in lines.iter() {
-        rules.tokens(line, 0).for_each(|(token, _)| {
+        rules.tokens(line, 0).filter(|(token, _)| token.kind != Kind::Symbol).for_each(|(token, _)| {
             sentences.push_word(rules.key(line, &token).as_deref().unwrap_or(UNTRANSLATED))
         });
         sentences.end_sentence();

@@ -1,9 +1,9 @@
 //! Target text as words that carry their own spacing and their usual case.
 //!
-//! A mark on a symbol says which side has no space. The n-gram model then learns opening from closing
-//! quotes, and each language's habits of spacing, as it learns anything else.
+//! A mark on punctuation says which side has no space. The n-gram model then learns each language's habits of
+//! spacing as it learns anything else.
 
-use dunnock_core::text::{GLUE, Kind, NUMBER, Rules, Token};
+use dunnock_core::text::{GLUE, Kind, NUMBER, Rules, Token, is_double_quote};
 use hashbrown::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
@@ -38,7 +38,17 @@ fn push_line(rules: &Rules, line: &str, sentences: &mut Sentences, initial: &mut
         word.clear();
         word.extend(before.then_some(GLUE));
         word.push_str(match token.kind {
-            Kind::Word | Kind::Symbol => token.text(line),
+            Kind::Word | Kind::Punctuation => token.text(line),
+            Kind::Symbol => {
+                (glued, starts) = (
+                    false,
+                    starts
+                        || ends_sentence
+                        || token.neighbours(line)[0].is_none()
+                            && token.text(line).starts_with(is_double_quote),
+                );
+                continue;
+            }
             Kind::Number => NUMBER,
             Kind::Verbatim => UNTRANSLATED,
         });
@@ -47,7 +57,7 @@ fn push_line(rules: &Rules, line: &str, sentences: &mut Sentences, initial: &mut
             initial.push(sentences.ids.len());
         }
         sentences.push_word(&word);
-        (glued, starts) = (after, ends_sentence || (starts && token.kind == Kind::Symbol));
+        (glued, starts) = (after, ends_sentence || (starts && token.kind == Kind::Punctuation));
     }
     sentences.end_sentence();
 }
@@ -57,9 +67,9 @@ fn glue(line: &str, token: &Token, glued: bool, next: Option<Kind>) -> [bool; 2]
     let ([before, after], text) = (token.neighbours(line).map(|side| side.is_some()), token.text(line));
     match token.kind {
         Kind::Word => [text.starts_with(['\'', '’']), text.ends_with(['\'', '’'])],
-        // Between two symbols the mark goes on the outer one, so that each keeps its usual form.
-        Kind::Symbol => [before && !glued, after && (next != Some(Kind::Symbol) || !before || glued)],
-        Kind::Number | Kind::Verbatim => [false; 2],
+        // The join between two marks belongs to the second, so that each keeps its usual form.
+        Kind::Punctuation => [before && !glued, after && matches!(next, Some(Kind::Word | Kind::Number))],
+        Kind::Number | Kind::Symbol | Kind::Verbatim => [false; 2],
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use dunnock_core::text::layout::SPLITS_COMPOUNDS;
 
-use crate::io::{Lines, TextReader};
+use crate::io::{Lines, TextReader, tab_fields};
 use crate::sentences::Sentences;
 use crate::text::{LearnedRules, source_sentences, split_compounds, target_sentences};
 
@@ -40,7 +40,7 @@ impl ParallelText {
     pub fn read_table(mut reader: TextReader) -> Result<Self> {
         let (mut text, is_id) = (Self::default(), |field: &str| field.trim().parse::<u64>().is_ok());
         while let Some(line) = reader.next_line()? {
-            match line.split('\t').collect::<Vec<_>>()[..] {
+            match &tab_fields(line)[..] {
                 _ if line.trim().is_empty() => {}
                 [first, source, second, target, ..] if is_id(first) && is_id(second) => {
                     text.push(source, target)

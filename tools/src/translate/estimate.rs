@@ -50,7 +50,9 @@ struct Marginal {
 /// Extracts and scores the pairs of up to `longest` words. In `written` text, numbers must match.
 pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTable {
     let progress = progress_bar("extracting phrases", Some(3));
-    let occurrences = occurrences(corpus, longest, written);
+    let safety = written.then(|| Safety::new(corpus));
+    let allowed = |phrases: [&[u32]; 2]| safety.as_ref().is_none_or(|safety| safety.allows(phrases));
+    let occurrences = occurrences(corpus, longest, &allowed);
     progress.inc(1);
     let scorer = Scorer::new(corpus, &occurrences, longest);
     progress.inc(1);
@@ -76,7 +78,7 @@ pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTa
     }
     // A word that was only ever part of a longer phrase would otherwise be copied.
     for words in scorer.lexical.best_translations(&covered) {
-        if !written || is_safe(special_words(corpus), [&words[..1], &words[1..]]) {
+        if allowed([&words[..1], &words[1..]]) {
             table.push(&words[..1], &words[1..], &scorer.fallback_row(words), 1.0);
         }
     }
@@ -88,29 +90,45 @@ fn pairs(occurrences: &[Occurrence]) -> impl Iterator<Item = &[Occurrence]> {
     occurrences.chunk_by(|a, b| a.keys == b.keys)
 }
 
-/// Each side's ids for a number and for what is never translated.
-fn special_words(corpus: &Aligned) -> [[Option<u32>; 2]; 2] {
-    corpus.sides.map(|side| [NUMBER, UNTRANSLATED].map(|word| side.words.id(word)))
+/// What decides whether a pair is safe for written text.
+struct Safety {
+    /// Each side's ids for a number and for what is never translated.
+    special: [[Option<u32>; 2]; 2],
+    /// For each side, whether each token is a word.
+    is_word: [Vec<bool>; 2],
 }
 
-/// Whether a pair can neither lose, invent nor swap what must come through intact.
-fn is_safe(special: [[Option<u32>; 2]; 2], phrases: [&[u32]; 2]) -> bool {
-    let [source, target] = [0, 1]
-        .map(|side| special[side].map(|id| phrases[side].iter().filter(|&&word| Some(word) == id).count()));
-    source == target && source[0] <= 1 && source[1] == 0
+impl Safety {
+    fn new(corpus: &Aligned) -> Self {
+        let is_word = |word: &str| word != NUMBER && word.contains(char::is_alphanumeric);
+        let special = corpus.sides.map(|side| [NUMBER, UNTRANSLATED].map(|word| side.words.id(word)));
+        Self { special, is_word: corpus.sides.map(|side| side.words.iter().map(is_word).collect()) }
+    }
+
+    /// Whether a pair can neither lose, invent nor swap what must come through intact, and makes no words
+    /// out of punctuation.
+    fn allows(&self, phrases: [&[u32]; 2]) -> bool {
+        let count =
+            |side: usize, id: Option<u32>| phrases[side].iter().filter(|&&word| Some(word) == id).count();
+        let has_word = |side: usize| phrases[side].iter().any(|&word| self.is_word[side][word as usize]);
+        let [source, target] = [0, 1].map(|side| self.special[side].map(|id| count(side, id)));
+        source == target && source[0] <= 1 && source[1] == 0 && (has_word(0) || !has_word(1))
+    }
 }
 
 /// All occurrences, sorted by source and then by target.
-fn occurrences(corpus: &Aligned, longest: usize, written: bool) -> Vec<Occurrence> {
-    let special = special_words(corpus);
+fn occurrences(
+    corpus: &Aligned,
+    longest: usize,
+    allowed: &(dyn Fn([&[u32]; 2]) -> bool + Sync),
+) -> Vec<Occurrence> {
     let find = |pairs: &[usize]| {
         let mut found = Vec::new();
         for &pair in pairs {
             extract(corpus.sides, pair, &corpus.links[pair], longest, |occurrence| {
                 let phrases = [0, 1].map(|side| &corpus.sides[side].ids[occurrence.range(side)]);
                 found.extend(
-                    (!written || is_safe(special, phrases))
-                        .then_some(Occurrence { group: corpus.groups[pair], ..occurrence }),
+                    allowed(phrases).then_some(Occurrence { group: corpus.groups[pair], ..occurrence }),
                 );
             });
         }

@@ -156,7 +156,7 @@ impl System {
                 .sum()
         };
         Fixed::from_f32(
-            sizes(&|kind| matches!(kind, FeatureKind::Lm | FeatureKind::ClassLm))
+            (sizes(&|kind| kind == FeatureKind::Lm) + sizes(&|kind| kind == FeatureKind::ClassLm) / 3.0)
                 .max(sizes(&|kind| kind != FeatureKind::UnknownWords) / 16.0),
         )
     }

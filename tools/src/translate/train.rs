@@ -19,6 +19,8 @@ use crate::sentences::Sentences;
 
 /// Without a dev set, a tenth of the pairs is set aside, within these bounds. With fewer there is no tuning.
 const SET_ASIDE: (usize, usize) = (100, 1000);
+/// Weights tuned on fewer sentences than this are worse than the defaults.
+const MIN_DEV: usize = 50;
 /// More sentences than this make tuning slower and no better.
 const MAX_DEV: usize = 3000;
 const ROUNDS: usize = 6;
@@ -100,7 +102,7 @@ pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Rep
         None => set_aside(&prepared, &text.corpus),
     };
     let (mut system, mut tuning) = (trainer.build(&training)?, None);
-    if !dev.source.is_empty() {
+    if dev.source.len() >= MIN_DEV {
         tuning = Some((dev.source.len(), tune_for_size(&mut system, &dev, options)?));
     }
     if training.len() < all.len() {

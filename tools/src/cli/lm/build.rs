@@ -135,7 +135,7 @@ impl Interpolate {
             Mixture::new(&self.models.iter().map(|path| lm::read(path)).collect::<Result<Vec<_>>>()?)?;
         let weights = dev.map_or(Ok(self.weights), |dev| mixture.fit(dev))?;
         for (path, weight) in self.models.iter().zip(&weights) {
-            eprintln!("weight {weight:.4}: {}", path.display());
+            eprintln!("weight {:.4}: {}", weight / weights.iter().sum::<f64>(), path.display());
         }
         self.output.write(mixture.merge(&weights)?)
     }

@@ -130,7 +130,8 @@ impl Train {
         eprintln!("{}", report.pairs);
         match report.tuning {
             Some((pairs, bleu)) => eprintln!("tuned on {pairs} pairs, with BLEU {bleu:.2}"),
-            None => eprintln!("not tuned: the default weights stand"),
+            None if self.tuner == Tuner::None => {}
+            None => eprintln!("too few pairs to tune on: the default weights stand"),
         }
         self.output.write(system, options.precision, |system| {
             self.moses.iter().try_for_each(|folder| moses::export(system, folder))

@@ -11,7 +11,7 @@ use dunnock_core::translate::{Config, MAX_BEAM, MAX_NBEST, Phrase, TranslationMo
 use serde_json::{Map, Value, json};
 
 use crate::cli::options::{Scoring, with_score, workspaces};
-use crate::io::{ModelFile, TextReader, map_lines};
+use crate::io::{ModelFile, TextReader, map_lines, tab_fields};
 use crate::translate::{Translation, Translations};
 
 #[derive(clap::Args)]
@@ -93,7 +93,12 @@ impl Translate {
 fn read_glossary(path: &Path) -> Result<String> {
     let (mut reader, mut entries) = (TextReader::open(path)?, String::new());
     while let Some(line) = reader.next_line()? {
-        match line.split('\t').map(str::trim).filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+        match tab_fields(line)
+            .iter()
+            .map(|field| field.trim())
+            .filter(|field| !field.is_empty())
+            .collect::<Vec<_>>()[..]
+        {
             [] => {}
             [source, target] => writeln!(entries, "{source}\t{target}")?,
             _ => return Err(reader.error("expected a source phrase, a tab and a target phrase")),

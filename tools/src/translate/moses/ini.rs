@@ -44,6 +44,8 @@ pub struct Ini {
     pub(super) reordering: Option<(PathBuf, bool)>,
     pub(super) reordering_width: usize,
     pub(super) lm: Option<PathBuf>,
+    /// The longest n-grams that Moses would use.
+    pub(super) lm_order: usize,
     folder: PathBuf,
 }
 
@@ -61,6 +63,7 @@ impl Ini {
             reordering: None,
             reordering_width: 0,
             lm: None,
+            lm_order: usize::MAX,
             folder: path.parent().unwrap_or(path).to_owned(),
         };
         let (mut section, mut weights) = (String::new(), Vec::new());
@@ -138,6 +141,9 @@ impl Ini {
             "distortion" => (FeatureKind::Distortion, 1),
             "kenlm" | "srilm" | "irstlm" => {
                 self.lm = Some(self.file(settings)?);
+                if !class.eq_ignore_ascii_case("kenlm") {
+                    self.lm_order = settings.take("order").map_or(Ok(usize::MAX), number)?;
+                }
                 (FeatureKind::Lm, 1)
             }
             "phrasedictionarymemory" => {

@@ -6,7 +6,7 @@ mod tables;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 pub use export::{FILES, export};
 pub use ini::Ini;
 
@@ -41,9 +41,16 @@ impl Ini {
             anyhow::Ok(table)
         };
         let (table, lm) = rayon::join(read_tables, read_lm);
+        let lm = lm?;
+        ensure!(
+            lm.orders.len() <= self.lm_order,
+            "order={} is not supported for a model of order {}",
+            self.lm_order,
+            lm.orders.len()
+        );
         Ok(System {
             table: table?,
-            lm: lm?,
+            lm,
             features: self.features,
             distortion_limit: self.distortion_limit,
             table_limit: self.table_limit,

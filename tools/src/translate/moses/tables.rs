@@ -97,6 +97,7 @@ pub fn read_reordering(
     let hash = |&pair: &u32| hasher.hash_one(key(table, pair, by_target));
     (0..table.len() as u32).for_each(|pair| _ = index.insert_unique(hash(&pair), pair, hash));
     let (mut source, mut target, mut scores) = (Vec::new(), Vec::new(), Vec::new());
+    let (name, mut matched) = (reader.name().to_owned(), false);
     for_each_line(reader, "reading reordering", |line| {
         let mut fields = line.split("|||");
         let (source_text, target_text) = (fields.next(), if by_target { fields.next() } else { Some("") });
@@ -117,8 +118,11 @@ pub fn read_reordering(
         for &pair in index.iter_hash(hasher.hash_one(wanted)) {
             if key(table, pair, by_target) == wanted {
                 table.values_mut(pair as usize)[ini.table_width..].copy_from_slice(&scores);
+                matched = true;
             }
         }
         Ok(())
-    })
+    })?;
+    ensure!(matched, "{name}: no line is for a pair of the phrase table");
+    Ok(())
 }
