@@ -186,6 +186,26 @@
 #define DUNNOCK_PARSE_PRUNED 2
 
 /**
+ * A listener's event: nothing has happened.
+ */
+#define DUNNOCK_EVENT_NONE 0
+
+/**
+ * A keyword was said. If the model also has a grammar, a command or a rejection comes next.
+ */
+#define DUNNOCK_EVENT_KEYWORD 1
+
+/**
+ * A sentence of the grammar was said.
+ */
+#define DUNNOCK_EVENT_COMMAND 2
+
+/**
+ * Speech was not in the grammar, or no command came in time after a wake word.
+ */
+#define DUNNOCK_EVENT_REJECTED 3
+
+/**
  * The most features that a translation has.
  */
 #define DUNNOCK_MAX_FEATURES 32
@@ -199,6 +219,11 @@ typedef struct dunnock_asr dunnock_asr;
  * A Viterbi decoder and forward-backward for one HMM.
  */
 typedef struct dunnock_hmm dunnock_hmm;
+
+/**
+ * Listens to one stream of mono audio: for commands, for keywords, or for a wake word and then a command.
+ */
+typedef struct dunnock_listener dunnock_listener;
 
 /**
  * An n-gram model. It never changes, so threads may share one.
@@ -510,7 +535,7 @@ typedef struct dunnock_asr_config {
    */
   uint32_t warm_up_ms;
   /**
-   * The silence after a word that ends an utterance.
+   * The silence after a word that ends an utterance, from 200.
    */
   uint32_t end_silence_ms;
   /**
@@ -560,6 +585,36 @@ typedef struct dunnock_asr_config {
 } dunnock_asr_config;
 
 /**
+ * Facts about a listener's last event.
+ */
+typedef struct dunnock_listener_result {
+  /**
+   * The public rule that a command matched, inside the model. It does not end with a NUL.
+   */
+  const char *intent;
+  /**
+   * The length of that. It is 0 unless the event is a command.
+   */
+  size_t intent_length;
+  /**
+   * The number of slots.
+   */
+  uint32_t slots;
+  /**
+   * How much better than any sequence of phones the words fit the sound, in nats.
+   */
+  float score;
+  /**
+   * The frames searched for a command.
+   */
+  uint32_t frames;
+  /**
+   * Those in which a full beam pruned harder.
+   */
+  uint32_t crowded_frames;
+} dunnock_listener_result;
+
+/**
  * A recognised word.
  */
 typedef struct dunnock_asr_word {
@@ -584,6 +639,97 @@ typedef struct dunnock_asr_word {
    */
   float confidence;
 } dunnock_asr_word;
+
+/**
+ * A named part of a command.
+ */
+typedef struct dunnock_slot {
+  /**
+   * The name in its tag, inside the model. It does not end with a NUL.
+   */
+  const char *name;
+  /**
+   * The length of that.
+   */
+  size_t name_length;
+  /**
+   * The place in the command of the first word that it covers.
+   */
+  uint32_t first_word;
+  /**
+   * How many it covers.
+   */
+  uint32_t words;
+} dunnock_slot;
+
+/**
+ * How to listen.
+ */
+typedef struct dunnock_listener_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The rate of the audio, from 4000 to 384000. The default is 16000.
+   */
+  uint32_t sample_rate;
+  /**
+   * From 0 to 1, and 0.5 by default. Higher misses fewer commands and keywords, and takes more other
+   * speech for them. At 1, no sentence of the grammar is rejected.
+   */
+  float sensitivity;
+  /**
+   * How much speech to hear before searching any, unless the speaker pauses first.
+   */
+  uint32_t warm_up_ms;
+  /**
+   * The silence that ends a whole command, from 200. Within an unfinished one, it takes twice as much.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * How long to wait for a command to start after a wake word.
+   */
+  uint32_t timeout_ms;
+  /**
+   * The search keeps about this many phone HMMs. With 0, the number suits the grammar and its lists.
+   */
+  uint32_t max_active;
+} dunnock_listener_config;
+
+/**
+ * Something that may be said where the grammar has a list.
+ */
+typedef struct dunnock_list_entry {
+  /**
+   * The name of the list.
+   */
+  const char *list;
+  /**
+   * The length of that.
+   */
+  size_t list_length;
+  /**
+   * One or more words. Results have them as one word, spelled just so.
+   */
+  const char *text;
+  /**
+   * The length of that.
+   */
+  size_t text_length;
+  /**
+   * Its phones, with spaces between. For another pronunciation, repeat the entry.
+   */
+  const char *phones;
+  /**
+   * The length of that. With 0, the model's dictionary gives the phones.
+   */
+  size_t phones_length;
+} dunnock_list_entry;
 
 /**
  * Facts about a sentence and its utterance.
@@ -986,7 +1132,7 @@ int32_t dunnock_parser_count(struct dunnock_parser *parser, uint64_t *count);
 /**
  * The bytes that `dunnock_asr_init` needs.
  *
- * Fails with `WRONG_KIND` if the model is not for speech, or `BAD_ARGUMENT` for a setting out of range.
+ * Fails with `WRONG_KIND` if the model is not for dictation, or `BAD_ARGUMENT` for a setting out of range.
  */
 int32_t dunnock_asr_size(const struct dunnock_model *model,
                          const struct dunnock_asr_config *config,
@@ -1016,8 +1162,8 @@ int32_t dunnock_asr_feed(struct dunnock_asr *asr,
                          uint32_t *ended);
 
 /**
- * The same for samples whose full scale is 1. Fails with `NOT_FINITE`, having stopped short of the bad
- * sample; the recogniser can go on.
+ * The same for samples whose full scale is 1. Fails with `NOT_FINITE`, or `BAD_ARGUMENT` past 16, having
+ * stopped short of the bad sample; the recogniser can go on.
  */
 int32_t dunnock_asr_feed_f32(struct dunnock_asr *asr,
                              const float *samples,
@@ -1049,6 +1195,113 @@ int32_t dunnock_asr_align(struct dunnock_asr *asr, const char *transcript, size_
  * Fills a config with the defaults. Pass `sizeof *config`.
  */
 int32_t dunnock_asr_config_default(struct dunnock_asr_config *config, size_t size);
+
+/**
+ * Stores the facts about the last event.
+ */
+int32_t dunnock_listener_describe(const struct dunnock_listener *listener,
+                                  struct dunnock_listener_result *result);
+
+/**
+ * Writes the command or keyword. It is empty after any other event.
+ */
+int32_t dunnock_listener_text(const struct dunnock_listener *listener,
+                              char *text,
+                              size_t capacity,
+                              size_t *length);
+
+/**
+ * Writes the words of the command, or the keyword as one word, and stores how many there are, even if they do
+ * not fit. The spelling of a list's entry lies in the workspace.
+ */
+int32_t dunnock_listener_words(const struct dunnock_listener *listener,
+                               struct dunnock_asr_word *words,
+                               size_t capacity,
+                               size_t *count);
+
+/**
+ * Stores a slot of the command, and writes its value: the one in its tag, or else its words. Slots are in the
+ * order in which they start; one past the last is a `BAD_ARGUMENT`.
+ */
+int32_t dunnock_listener_slot(const struct dunnock_listener *listener,
+                              uint32_t index,
+                              struct dunnock_slot *slot,
+                              char *value,
+                              size_t capacity,
+                              size_t *length);
+
+/**
+ * Fills a config with the defaults. Pass `sizeof *config`.
+ */
+int32_t dunnock_listener_config_default(struct dunnock_listener_config *config, size_t size);
+
+/**
+ * Checks one entry of a list.
+ *
+ * Fails with `UNKNOWN_WORD` if it needs phones, `BAD_ARGUMENT` for an unknown list or phone or an empty text,
+ * or `PAST_LIMIT` beyond 255 bytes or 250 phones.
+ */
+int32_t dunnock_listener_check_entry(const struct dunnock_model *model,
+                                     const struct dunnock_list_entry *entry);
+
+/**
+ * The bytes that `dunnock_listener_init` needs, with these `entries` in the grammar's lists. There may be none.
+ *
+ * Fails with `WRONG_KIND` if the model has no grammar and no keywords, with `BAD_ARGUMENT` for a setting out of
+ * range, or as `dunnock_listener_check_entry` does.
+ */
+int32_t dunnock_listener_size(const struct dunnock_model *model,
+                              const struct dunnock_listener_config *config,
+                              const struct dunnock_list_entry *entries,
+                              size_t count,
+                              size_t *bytes);
+
+/**
+ * Builds a listener in `memory`, ready for audio. It copies the entries; to change them, call it again.
+ *
+ * If it fails with `SHORT_WORKSPACE`, `dunnock_listener_size` says how much is needed.
+ */
+int32_t dunnock_listener_init(void *memory,
+                              size_t bytes,
+                              const struct dunnock_model *model,
+                              const struct dunnock_listener_config *config,
+                              const struct dunnock_list_entry *entries,
+                              size_t count,
+                              struct dunnock_listener **listener);
+
+/**
+ * Takes samples until there is an event or there are no more, and stores how many it took.
+ *
+ * After an event, read its result, which the next feed or finish discards, and call again with the remaining
+ * samples, even if there are none. With `DUNNOCK_EVENT_NONE`, all were taken.
+ *
+ * Fails with `WRONG_ORDER` after `dunnock_listener_finish`, until a reset.
+ */
+int32_t dunnock_listener_feed(struct dunnock_listener *listener,
+                              const int16_t *samples,
+                              size_t count,
+                              size_t *taken,
+                              uint32_t *event);
+
+/**
+ * The same for samples whose full scale is 1. Fails with `NOT_FINITE`, or `BAD_ARGUMENT` past 16, having
+ * stopped short of the bad sample; the listener can go on.
+ */
+int32_t dunnock_listener_feed_f32(struct dunnock_listener *listener,
+                                  const float *samples,
+                                  size_t count,
+                                  size_t *taken,
+                                  uint32_t *event);
+
+/**
+ * Ends the audio. Call it until the event is `DUNNOCK_EVENT_NONE`.
+ */
+int32_t dunnock_listener_finish(struct dunnock_listener *listener, uint32_t *event);
+
+/**
+ * Forgets all audio. Results are then those of a new listener with the same lists.
+ */
+int32_t dunnock_listener_reset(struct dunnock_listener *listener);
 
 /**
  * Writes the best guess at the utterance so far, and makes it the result. Its words may yet change.

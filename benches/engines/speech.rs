@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
 use dunnock::speech::{Audio, Dictionary, ImportOptions, import, sphinx, sphinx_lm};
-use dunnock_core::speech::front::{Cepstra, Features, Number};
+use dunnock_core::speech::front::{Averaging, Cepstra, Features, Number};
 use dunnock_core::speech::mixtures::MixtureScorer;
 use dunnock_core::speech::{Config, Recognizer, SpeechModel};
 use dunnock_core::{Fixed, workspace};
@@ -59,8 +59,9 @@ fn stages<'m, S: Number>(
 
 fn vectors<S: Number>(model: &SpeechModel, mut samples: &[f32]) -> Vec<Vec<Fixed>> {
     let (tables, mut memory, mut vectors) = (&model.front_end, Box::new_uninit_slice(1 << 16), Vec::new());
-    let layout =
-        |arena: &mut _| (Cepstra::<S>::new(arena, tables, 16_000), Features::new(arena, tables, 150));
+    let layout = |arena: &mut _| {
+        (Cepstra::<S>::new(arena, tables, 16_000), Features::new(arena, tables, 150, Averaging::SENTENCES))
+    };
     let (mut cepstra, mut features) = workspace::carve(&mut memory, layout).unwrap();
     while let Some(frame) = cepstra.push(&mut samples) {
         features.push(&frame);

@@ -2,8 +2,11 @@
 
 mod c_api;
 mod command_line;
+mod commands;
 mod front_end;
+mod grammars;
 mod import;
+mod listener;
 mod mixtures;
 mod real;
 mod recognizer;

@@ -7,9 +7,11 @@ use crate::{Error, Fixed, Result};
 
 /// The most words in a transcript to align.
 pub const MAX_TRANSCRIPT_WORDS: u32 = 16_000;
+/// The least silence that may end an utterance. Shorter ones occur within words.
+pub const MIN_END_SILENCE_MS: u32 = 200;
 const MAX_WARM_UP_MS: u32 = 60_000;
 
-const fn whole(value: i32) -> Fixed {
+pub(super) const fn whole(value: i32) -> Fixed {
     Fixed(value * Fixed::ONE.0)
 }
 
@@ -59,17 +61,24 @@ impl Config {
         Self { warm_up_ms: 15_000, ..self }
     }
 
-    /// The search's settings, with room in the lattice for the longest transcript.
-    pub(super) fn settings(&self) -> Settings {
+    /// The search's settings, with room in the lattice for the longest transcript, and no more cache than
+    /// the model's trees can fill.
+    pub(super) fn settings(&self, model: &SpeechModel) -> Settings {
         let lattice_nodes = self.search.lattice_nodes.max(self.transcript_words * 4).min(MAX_LATTICE_NODES);
-        Settings { lattice_nodes, ..self.search }
+        let listed = model.lookahead.entries.len().saturating_add(self.transcript_words as usize);
+        let cache_bytes =
+            (self.search.cache_bytes as usize).min(listed.saturating_mul(512).max(1 << 16)) as u32;
+        Settings { lattice_nodes, cache_bytes, ..self.search }
     }
 
     pub(super) fn check(&self) -> Result<()> {
         if self.transcript_words > MAX_TRANSCRIPT_WORDS {
             return Err(Error::PastLimit);
         }
-        if !SAMPLE_RATES.contains(&self.sample_rate) || self.warm_up_ms > MAX_WARM_UP_MS {
+        if !SAMPLE_RATES.contains(&self.sample_rate)
+            || self.warm_up_ms > MAX_WARM_UP_MS
+            || self.end_silence_ms < MIN_END_SILENCE_MS
+        {
             return Err(Error::BadArgument);
         }
         self.search.check()

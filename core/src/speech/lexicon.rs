@@ -43,13 +43,13 @@ pub struct Header {
 pub struct Lexicon<'m> {
     pub(super) widest_step: usize,
     /// The word of each pronunciation.
-    words: &'m [u32],
+    pub(super) words: &'m [u32],
     /// Where each one's phones start, and then where the last one's end.
-    starts: &'m [u32],
+    pub(super) starts: &'m [u32],
     /// An [`entry`] for each word, whose cost is its number of pronunciations. If it has several, the rest
     /// is the place of their entries, counted from `alternatives`.
     pub(super) links: &'m [u32],
-    phones: &'m [u8],
+    pub(super) phones: &'m [u8],
     alternatives: u32,
 }
 

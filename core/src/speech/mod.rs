@@ -1,4 +1,4 @@
-//! Streaming speech recognition and forced alignment.
+//! Streaming dictation and forced alignment. Commands and keywords are in [`listener`].
 //!
 //! ```
 //! # fn example(bytes: &[u8], mut samples: &[i16], memory: &mut dunnock_core::workspace::Memory)
@@ -18,7 +18,9 @@
 
 mod config;
 pub mod front;
+pub mod grammar;
 pub mod lexicon;
+pub mod listener;
 pub mod lookahead;
 pub mod mixtures;
 mod model;
@@ -27,7 +29,7 @@ mod recognizer;
 pub mod search;
 mod task;
 
-pub use config::{Config, MAX_TRANSCRIPT_WORDS};
+pub use config::{Config, MAX_TRANSCRIPT_WORDS, MIN_END_SILENCE_MS};
 pub use model::{COMPONENT, FRONT_END, LEXICON, LOOKAHEAD, MIXTURES, NGRAMS, PHONES, SpeechModel};
 pub use recognizer::{Recognizer, Word};
 pub use task::{Dictation, state_key};

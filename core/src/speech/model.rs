@@ -92,7 +92,7 @@ impl<'m> SpeechModel<'m> {
     }
 }
 
-fn is_punctuation(letter: char) -> bool {
+pub(super) fn is_punctuation(letter: char) -> bool {
     letter.is_ascii_punctuation()
         || matches!(letter, '‘' | '’' | '“' | '”' | '«' | '»' | '…' | '–' | '—' | '¿' | '¡')
 }

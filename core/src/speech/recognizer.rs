@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::front::{Cepstra, Features, Number, Sample};
+use super::front::{Averaging, Cepstra, Features, Number, Sample, feed_checked};
 use super::mixtures::MixtureScorer;
 use super::search::{Search, Statistics};
 use super::task::{Dictation, Task};
@@ -16,9 +16,6 @@ const LONG_UTTERANCE_MS: u32 = 20_000;
 const SHORT_PAUSE_MS: u32 = 100;
 /// Alignment has few paths, and fails if the right one is dropped.
 const ALIGNMENT_BEAM: Fixed = Fixed(600 * Fixed::ONE.0);
-/// Samples are checked this many at a time, so that the rest of a long input is not checked again
-/// after each utterance.
-const CHECKED_SAMPLES: usize = 1 << 14;
 
 /// A recognised word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +28,16 @@ pub struct Word<'m> {
     pub end_ms: u64,
     /// An estimate of the probability that it is right. It is zero in a partial result.
     pub confidence: Fixed,
+}
+
+pub(super) fn write_words<'m>(
+    words: impl Iterator<Item = Word<'m>>,
+    output: &mut impl fmt::Write,
+) -> fmt::Result {
+    words.enumerate().try_for_each(|(index, word)| {
+        output.write_str(if index > 0 { " " } else { "" })?;
+        output.write_str(word.text)
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,9 +91,9 @@ impl<'w, S: Number> Recognizer<'w, S> {
         Self {
             model: *model,
             cepstra: Cepstra::new(arena, tables, config.sample_rate),
-            features: Features::new(arena, tables, tables.frames(config.warm_up_ms)),
+            features: Features::new(arena, tables, tables.frames(config.warm_up_ms), Averaging::SENTENCES),
             scorer: MixtureScorer::new(arena, &model.mixtures),
-            search: Search::new(arena, &model.phones, &model.lexicon, task, &config.settings()),
+            search: Search::new(arena, &model.phones, &model.lexicon, task, &config.settings(model)),
             beams: [config.search.beam, config.search.word_beam],
             end_silence: tables.frames(config.end_silence_ms).max(1),
             phase: Phase::Waiting,
@@ -126,22 +133,11 @@ impl<'w, S: Number> Recognizer<'w, S> {
     /// Takes samples from the front of `samples` until an utterance ends or there are no more. If one
     /// ended, it gives `true`: read the result, then call again with what is left, even if that is nothing.
     ///
-    /// Fails with [`Error::NotFinite`], having stopped short of the bad sample, or with
-    /// [`Error::WrongOrder`] after `finish`.
+    /// Fails with [`Error::NotFinite`], or [`Error::BadArgument`] past 16 times full scale, having stopped short
+    /// of the bad sample, or with [`Error::WrongOrder`] after `finish`.
     pub fn feed<T: Sample>(&mut self, samples: &mut &[T]) -> Result<bool> {
         self.resume()?;
-        loop {
-            let mut block = &samples[..samples.len().min(CHECKED_SAMPLES)];
-            if !block.iter().fold(true, |valid, sample| valid & sample.is_valid()) {
-                return Err(Error::NotFinite);
-            }
-            let length = block.len();
-            let ended = self.take(&mut block);
-            *samples = &samples[length - block.len()..];
-            if ended || samples.is_empty() {
-                return Ok(ended);
-            }
-        }
+        feed_checked(samples, |block| self.take(block))
     }
 
     fn take<T: Sample>(&mut self, samples: &mut &[T]) -> bool {
@@ -250,10 +246,7 @@ impl<'w, S: Number> Recognizer<'w, S> {
 
     /// Writes the words of a sentence with spaces between.
     pub fn write_text(&self, rank: usize, output: &mut impl fmt::Write) -> fmt::Result {
-        self.words(rank).enumerate().try_for_each(|(index, word)| {
-            output.write_str(if index > 0 { " " } else { "" })?;
-            output.write_str(word.text)
-        })
+        write_words(self.words(rank), output)
     }
 
     /// The acoustic log-likelihood of a sentence, plus its weighted language score and penalties.

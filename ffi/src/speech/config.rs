@@ -19,7 +19,7 @@ pub struct dunnock_asr_config {
     /// How much speech to hear before searching any, unless the speaker pauses first. The default suits
     /// live audio; 15000 is more accurate for a recording.
     pub warm_up_ms: u32,
-    /// The silence after a word that ends an utterance.
+    /// The silence after a word that ends an utterance, from 200.
     pub end_silence_ms: u32,
     /// The most words that `dunnock_asr_align` will be given. The default is 0.
     pub transcript_words: u32,

@@ -1,6 +1,8 @@
-//! Speech recognition and forced alignment.
+//! Dictation and forced alignment, and below them, commands and keywords.
 
 mod config;
+mod heard;
+mod listener;
 mod result;
 
 use core::ffi::{c_char, c_void};
@@ -20,7 +22,7 @@ pub struct dunnock_asr(Scored<Recognizer<'static, FloatScore>, Recognizer<'stati
 
 /// The bytes that `dunnock_asr_init` needs.
 ///
-/// Fails with `WRONG_KIND` if the model is not for speech, or `BAD_ARGUMENT` for a setting out of range.
+/// Fails with `WRONG_KIND` if the model is not for dictation, or `BAD_ARGUMENT` for a setting out of range.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dunnock_asr_size(
     model: *const dunnock_model,
@@ -84,8 +86,8 @@ pub unsafe extern "C" fn dunnock_asr_feed(
     status(|| feed(asr, samples, count, taken, ended))
 }
 
-/// The same for samples whose full scale is 1. Fails with `NOT_FINITE`, having stopped short of the bad
-/// sample; the recogniser can go on.
+/// The same for samples whose full scale is 1. Fails with `NOT_FINITE`, or `BAD_ARGUMENT` past 16, having
+/// stopped short of the bad sample; the recogniser can go on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dunnock_asr_feed_f32(
     asr: *mut dunnock_asr,

@@ -25,6 +25,18 @@ pub struct dunnock_asr_word {
     pub confidence: f32,
 }
 
+impl From<Word<'_>> for dunnock_asr_word {
+    fn from(Word { text, start_ms, end_ms, confidence }: Word) -> Self {
+        Self {
+            start_ms,
+            end_ms,
+            text: text.as_ptr().cast(),
+            length: text.len(),
+            confidence: confidence.to_f32(),
+        }
+    }
+}
+
 /// Facts about a sentence and its utterance.
 #[repr(C)]
 pub struct dunnock_asr_result {
@@ -88,16 +100,9 @@ pub unsafe extern "C" fn dunnock_asr_words(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    let convert = |Word { text, start_ms, end_ms, confidence }| dunnock_asr_word {
-        start_ms,
-        end_ms,
-        text: text.as_ptr().cast(),
-        length: text.len(),
-        confidence: confidence.to_f32(),
-    };
     status(|| {
         either!(&with_sentence(asr, rank)?.0, recognizer => {
-            args::write_array(words, capacity, count, recognizer.words(rank as usize).map(convert))
+            args::write_array(words, capacity, count, recognizer.words(rank as usize).map(dunnock_asr_word::from))
         })
     })
 }

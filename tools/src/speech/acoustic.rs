@@ -83,6 +83,22 @@ pub struct Gaussians {
     pub weights: Vec<f32>,
 }
 
+impl Gaussians {
+    /// A model of the same shape, but with `size` Gaussians in a mixture and no meaningful values.
+    pub(super) fn blank(&self, size: usize) -> Self {
+        let ones = |values: &[f32]| vec![1.0; values.len() / self.size * size];
+        let (means, variances, weights) = (ones(&self.means), ones(&self.variances), ones(&self.weights));
+        Self {
+            widths: self.widths.clone(),
+            size,
+            means,
+            variances,
+            codebook_of: self.codebook_of.clone(),
+            weights,
+        }
+    }
+}
+
 /// All that turns audio into the scores of phones.
 pub struct AcousticModel {
     /// How features are made.

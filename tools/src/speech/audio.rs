@@ -73,6 +73,14 @@ impl Audio {
         Ok(Self { source, sample_rate, samples: Vec::new(), delivered: 0 })
     }
 
+    /// Whether an ordinary file starts as WAV, FLAC or Ogg does.
+    pub fn has_header(path: &Path) -> bool {
+        let mut magic = [0; 4];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && matches!(&magic, b"RIFF" | b"fLaC" | b"OggS")
+    }
+
     /// Opens headerless PCM, or standard input for `-`.
     pub fn open_raw(path: &Path, RawFormat { sample_rate, channels }: RawFormat) -> Result<Self> {
         ensure!(channels > 0, "there must be a channel");
@@ -97,11 +105,14 @@ impl Audio {
         };
         let frames = self.samples.len() / channels;
         if channels > 1 {
-            for frame in 0..frames {
-                self.samples[frame] =
-                    self.samples[frame * channels..][..channels].iter().sum::<f32>() / channels as f32;
-            }
+            mix_down(&mut self.samples, channels);
         }
+        let peak = self.samples[..frames].iter().fold(0, |peak, sample| peak.max(sample.abs().to_bits()));
+        let peak = f32::from_bits(peak);
+        ensure!(
+            peak <= 16.0 || !peak.is_finite(),
+            "a sample is {peak}, but the full scale of floating-point audio is 1"
+        );
         self.delivered += frames as u64;
         Ok(Some(&self.samples[..frames]))
     }
@@ -150,5 +161,26 @@ impl Audio {
                 }
             },
         }
+    }
+}
+
+/// Leaves the mean of the channels at the front of `samples`. Where they cancel, as with a balanced or
+/// miswired input, it leaves the loudest instead.
+fn mix_down(samples: &mut [f32], channels: usize) {
+    const CANCELLED: f32 = 0.05;
+    let energy =
+        |channel: usize| samples.iter().skip(channel).step_by(channels).map(|sample| sample * sample).sum();
+    let (loudest, most): (usize, f32) = (0..channels)
+        .map(|at| (at, energy(at)))
+        .max_by(|a, b| f32::total_cmp(&a.1, &b.1))
+        .unwrap_or_default();
+    let summed: f32 = samples.chunks_exact(channels).map(|frame| frame.iter().sum::<f32>().powi(2)).sum();
+    for index in 0..samples.len() / channels {
+        let frame = &samples[index * channels..][..channels];
+        samples[index] = if summed < CANCELLED * most {
+            frame[loudest]
+        } else {
+            frame.iter().sum::<f32>() / channels as f32
+        };
     }
 }

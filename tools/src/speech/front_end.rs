@@ -193,7 +193,21 @@ impl FrontEnd {
         (filters, weights)
     }
 
-    fn cosines(&self) -> Vec<f32> {
+    /// The same front end with only the filters below a frequency, unless that is all of them or none.
+    pub(super) fn below(&self, hz: f64) -> Option<Self> {
+        let [low, high] = [self.lowest_hz, self.highest_hz].map(|hz| libm::log1p(hz / 700.0));
+        let spacing = (high - low) / f64::from(self.filters + 1);
+        let corners = ((libm::log1p(hz / 700.0) - low) / spacing) as u32;
+        let highest_hz = 700.0 * libm::expm1(low + spacing * f64::from(corners));
+        (2..=self.filters).contains(&corners).then(|| Self {
+            filters: corners - 1,
+            highest_hz,
+            ..self.clone()
+        })
+    }
+
+    /// For each filter, its share in each cepstrum.
+    pub(super) fn cosines(&self) -> Vec<f32> {
         let count = f64::from(self.filters);
         let value = |filter: u32, cepstrum: u32| {
             let scale = match self.cosine_transform {

@@ -7,6 +7,7 @@ use dunnock_core::speech::{COMPONENT, FRONT_END, LEXICON, LOOKAHEAD, MIXTURES, N
 use hashbrown::{HashMap, HashSet};
 
 use super::pack_lexicon::{self, Pronunciation};
+use super::pack_phones::Needs;
 use super::{AcousticModel, Dictionary, pack_lookahead, pack_mixtures, pack_phones};
 use crate::budget::largest_within;
 use crate::io::ModelFile;
@@ -49,27 +50,27 @@ pub struct Imported {
 }
 
 /// The pronunciations of each word, found by its spelling or, failing that, in any letter case.
-struct Spoken<'a> {
+pub(super) struct Spoken<'a> {
     exact: HashMap<&'a str, Vec<&'a [u8]>>,
     folded: HashMap<String, Vec<&'a [u8]>>,
 }
 
 impl<'a> Spoken<'a> {
-    fn new(dictionary: &'a Dictionary) -> Self {
+    pub fn new(dictionary: &'a Dictionary) -> Self {
         let mut spoken = Self { exact: HashMap::new(), folded: HashMap::new() };
         for entry in &dictionary.entries {
             spoken.exact.entry(&entry.word).or_default().push(&entry.phones);
-            spoken.folded.entry(entry.word.to_lowercase()).or_default().push(&entry.phones);
+            spoken.folded.entry(entry.word.to_lowercase().replace('’', "'")).or_default().push(&entry.phones);
         }
         spoken
     }
 
-    fn ways(&self, word: &str) -> &[&'a [u8]] {
-        self.exact.get(word).or_else(|| self.folded.get(&word.to_lowercase())).map_or(&[], Vec::as_slice)
+    pub fn ways(&self, word: &str) -> &[&'a [u8]] {
+        let any_case = || self.folded.get(&word.to_lowercase().replace('’', "'"));
+        self.exact.get(word).or_else(any_case).map_or(&[], Vec::as_slice)
     }
 
-    fn pronunciations(&self, ngrams: &Ngrams) -> Vec<Pronunciation<'a>> {
-        let words = ngrams.words.iter().zip(0..).skip(MARKERS.len());
+    pub fn pronunciations<'t>(&self, words: impl Iterator<Item = (&'t str, u32)>) -> Vec<Pronunciation<'a>> {
         let mut all: Vec<_> =
             words.flat_map(|(word, id)| self.ways(word).iter().map(move |&phones| (phones, id))).collect();
         all.sort_unstable();
@@ -96,7 +97,11 @@ pub fn import(
         ngrams.orders[0].probabilities[MARKERS.len()..].iter().any(|&probability| probability > NEVER),
         "no word of the language model is in the dictionary"
     );
-    let base = pack_sounds(acoustic, &spoken.pronunciations(&ngrams), &ngrams)?;
+    let base = pack_sounds(
+        acoustic,
+        &spoken.pronunciations(ngrams.words.iter().zip(0..).skip(MARKERS.len())),
+        &ngrams,
+    )?;
     let (kept_ngrams, packer) = add_ngrams(&base, &ngrams, options)?;
     Ok(Imported { file: packer.finish()?, missing_words, ngrams: ngrams.count(), kept_ngrams })
 }
@@ -106,7 +111,8 @@ fn pack_sounds(
     pronunciations: &[Pronunciation],
     ngrams: &Ngrams,
 ) -> Result<Packer> {
-    let phones = pack_phones::pack(acoustic, pronunciations, &ngrams.orders[0].probabilities)?;
+    let phones =
+        pack_phones::pack(acoustic, pronunciations, &ngrams.orders[0].probabilities, Needs::AnyOrder, &[])?;
     let mut packer = Packer::default();
     packer.add_bytes(COMPONENT, FRONT_END, acoustic.front_end.pack()?);
     packer.add_bytes(COMPONENT, MIXTURES, pack_mixtures::pack(&acoustic.gaussians, &phones.senones)?);

@@ -9,7 +9,7 @@ use zerocopy::IntoBytes;
 use super::acoustic::Gaussians;
 
 /// The floor that Sphinx decoders put under variances.
-const LEAST_VARIANCE: f32 = 1e-4;
+pub const LEAST_VARIANCE: f32 = 1e-4;
 /// Variances are multiplied by this. Real speech strays further from the means than training speech did.
 pub const WIDENING: f32 = 1.25;
 /// The grid is coarse enough that [`MAX_DISTANCE`] is at least this many typical deviations.
@@ -34,6 +34,16 @@ struct Arrays {
 
 /// Packs `senones`, in that order, which must keep the senones of a codebook together.
 pub fn pack(model: &Gaussians, senones: &[u16]) -> Result<Vec<u8>> {
+    let (section, weights) = pack_parts(model, senones)?;
+    Ok([&section, &weights, &[0; WEIGHT_PADDING][..]].concat())
+}
+
+/// The same for Gaussians that share the weights of another section.
+pub fn pack_without_weights(model: &Gaussians, senones: &[u16]) -> Result<Vec<u8>> {
+    Ok(pack_parts(model, senones)?.0)
+}
+
+fn pack_parts(model: &Gaussians, senones: &[u16]) -> Result<(Vec<u8>, Vec<u8>)> {
     ensure!(
         model.size <= MAX_GAUSSIANS,
         "{} Gaussians in a mixture are past the limit of {MAX_GAUSSIANS}",
@@ -69,8 +79,7 @@ pub fn pack(model: &Gaussians, senones: &[u16]) -> Result<Vec<u8>> {
     let mut section =
         [header.as_bytes(), widths.as_bytes(), first_senones.as_bytes(), arrays.grids.as_bytes()].concat();
     section.resize(section.len().next_multiple_of(Mixtures::ALIGNMENT), 0);
-    Ok([&section, arrays.peaks.as_bytes(), arrays.pairs.as_bytes(), &arrays.weights, &[0; WEIGHT_PADDING]]
-        .concat())
+    Ok(([&section, arrays.peaks.as_bytes(), arrays.pairs.as_bytes()].concat(), arrays.weights))
 }
 
 fn log_weight(model: &Gaussians, senone: u16, stream: usize, gaussian: usize) -> f32 {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
+use dunnock_core::speech::grammar::{Arc, FIRST_LIST};
+use dunnock_core::speech::lexicon::Lexicon;
 use dunnock_core::speech::phones::*;
 use dunnock_core::{Fixed, Score};
 use hashbrown::HashMap;
@@ -36,11 +38,62 @@ struct Tables<'a> {
     follower_ids: HashMap<Vec<u8>, u32>,
 }
 
-/// `unigrams` holds the log probability of each word.
+/// The phones that may come before a word, and those that may come after.
+pub type Neighbours = [BTreeSet<u8>; 2];
+
+/// Which phones in context must have an HMM.
+#[derive(Clone, Copy)]
+pub enum Needs<'a> {
+    /// Those of the words in any order.
+    AnyOrder,
+    /// Those of each word between its own neighbours.
+    Neighbours(&'a [Neighbours]),
+    /// All, since words will be added.
+    Anything,
+}
+
+/// The neighbours of each word of a grammar, given the arcs of each state.
+pub fn neighbours<'a>(
+    phones: &PhoneSet,
+    lexicon: &Lexicon,
+    states: impl Iterator<Item = &'a [Arc]>,
+) -> Vec<Neighbours> {
+    let states: Vec<Vec<&Arc>> =
+        states.map(|arcs| arcs.iter().filter(|arc| arc.label < FIRST_LIST).collect()).collect();
+    let arcs =
+        || states.iter().enumerate().flat_map(|(state, arcs)| arcs.iter().map(move |arc| (state, arc)));
+    let mut around = vec![pauses(phones); states.len()];
+    for (state, arc) in arcs() {
+        for word in lexicon.pronunciations(arc.label).map(|way| lexicon.phones(way)) {
+            around[arc.target as usize][0].extend(word.last());
+            around[state][1].extend(word.first());
+        }
+    }
+    let mut words = vec![pauses(phones); lexicon.count()];
+    for (state, arc) in arcs() {
+        words[arc.label as usize][0].extend(&around[state][0]);
+        words[arc.label as usize][1].extend(&around[arc.target as usize][1]);
+    }
+    words
+}
+
+fn pauses(phones: &PhoneSet) -> Neighbours {
+    [phones.silence, phones.names.len() as u8].map(|pause| BTreeSet::from([pause]))
+}
+
+/// Sorts senones so that those of a codebook are together.
+pub fn order_senones(model: &AcousticModel, senones: &mut Vec<u16>) {
+    senones.sort_unstable_by_key(|&senone| (model.gaussians.codebook_of[usize::from(senone)], senone));
+    senones.dedup();
+}
+
+/// `unigrams` holds the log probability of each word. The `others` are senones to number as well.
 pub fn pack(
     model: &AcousticModel,
     pronunciations: &[Pronunciation],
     unigrams: &[f32],
+    needs: Needs,
+    others: &[u16],
 ) -> Result<PackedPhones> {
     let (phones, count) = (&model.phones, model.phones.names.len());
     let mut shares = vec![0.0; count];
@@ -48,6 +101,9 @@ pub fn pack(
         .iter()
         .for_each(|&(phones, word)| shares[usize::from(phones[0])] += libm::expf(unigrams[word as usize]));
     shares.push(PAUSE_SHARE);
+    if !matches!(needs, Needs::AnyOrder) {
+        shares.fill(1.0);
+    }
     let mut tables = Tables::default();
     let fillers: Vec<u16> = [phones.silence]
         .iter()
@@ -55,7 +111,7 @@ pub fn pack(
         .map(|&phone| tables.id(&phones.hmms[usize::from(phone)]))
         .collect();
     let mut index = vec![0u32; 4 * count * count];
-    for ((position, base, left), rights) in contexts(phones, pronunciations) {
+    for ((position, base, left), rights) in contexts(phones, pronunciations, needs) {
         let mut hmm = |right: u8| {
             let right = if usize::from(right) == count { phones.silence } else { right };
             tables.id(&phones.hmms[phones.nearest(Triphone { position, base, left, right }) as usize])
@@ -75,34 +131,54 @@ pub fn pack(
         tables.endings.len().max(tables.followers.len()) < 1 << 24,
         "there are too many cross-word contexts"
     );
-    Ok(tables.finish(model, &index, &fillers))
+    Ok(tables.finish(model, &index, &fillers, others))
 }
 
-fn contexts(phones: &PhoneSet, pronunciations: &[Pronunciation]) -> Contexts {
-    let edges = |edge: fn(&[u8]) -> u8, pause: u8| -> BTreeSet<u8> {
-        pronunciations.iter().map(|word| edge(word.0)).chain([pause]).collect()
-    };
-    let (before, after) =
-        (edges(|word| word[word.len() - 1], phones.silence), edges(|word| word[0], phones.names.len() as u8));
-    let (mut contexts, mut openings) = (Contexts::new(), BTreeSet::new());
+fn contexts(phones: &PhoneSet, pronunciations: &[Pronunciation], needs: Needs) -> Contexts {
+    let (mut contexts, mut anywhere) = (Contexts::new(), pauses(phones));
+    let spoken = (0..phones.names.len() as u8).filter(|&phone| !phones.is_filler[usize::from(phone)]);
     for &(word, _) in pronunciations {
-        openings.insert(&word[..word.len().min(2)]);
+        anywhere[0].extend(word.last());
+        anywhere[1].extend(word.first());
+    }
+    if let Needs::Anything = needs {
+        anywhere.iter_mut().for_each(|side| side.extend(spoken.clone()));
+        for (first, second) in
+            spoken.clone().flat_map(|first| spoken.clone().map(move |second| (first, second)))
+        {
+            add_edges(&mut contexts, &[first], &anywhere);
+            add_edges(&mut contexts, &[first, second], &anywhere);
+            contexts.insert((Position::Inside, second, first), spoken.clone().collect());
+        }
+    }
+    // Words with the same phones at their edges need the same there, if their neighbours are the same.
+    let mut seen = BTreeSet::new();
+    for &(word, id) in pronunciations {
         for three in word.windows(3) {
             contexts.entry((Position::Inside, three[1], three[0])).or_default().insert(three[2]);
         }
-        if let [.., left, last] = *word {
-            contexts.entry((Position::Last, last, left)).or_insert_with(|| after.clone());
+        if let Needs::Neighbours(neighbours) = needs {
+            add_edges(&mut contexts, word, &neighbours[id as usize]);
+            continue;
         }
-    }
-    for (opening, &left) in
-        openings.into_iter().flat_map(|opening| before.iter().map(move |left| (opening, left)))
-    {
-        match *opening {
-            [first, right] => contexts.entry((Position::First, first, left)).or_default().extend([right]),
-            _ => contexts.entry((Position::Only, opening[0], left)).or_default().extend(&after),
+        let edges = [&word[..word.len().min(2)], &word[word.len().saturating_sub(2)..]];
+        if seen.insert((0, edges[0])) | seen.insert((1, edges[1])) {
+            add_edges(&mut contexts, word, &anywhere);
         }
     }
     contexts
+}
+
+fn add_edges(contexts: &mut Contexts, word: &[u8], [before, after]: &Neighbours) {
+    for &left in before {
+        match *word {
+            [first, right, ..] => contexts.entry((Position::First, first, left)).or_default().extend([right]),
+            _ => contexts.entry((Position::Only, word[0], left)).or_default().extend(after),
+        }
+    }
+    if let [.., left, last] = *word {
+        contexts.entry((Position::Last, last, left)).or_default().extend(after);
+    }
 }
 
 impl<'a> Tables<'a> {
@@ -140,10 +216,16 @@ impl<'a> Tables<'a> {
     }
 
     /// Numbers the senones that are used, keeping those of a codebook together, and lays out the section.
-    fn finish(mut self, model: &AcousticModel, index: &[u32], fillers: &[u16]) -> PackedPhones {
+    fn finish(
+        mut self,
+        model: &AcousticModel,
+        index: &[u32],
+        fillers: &[u16],
+        others: &[u16],
+    ) -> PackedPhones {
         let mut senones: Vec<u16> = self.hmms.iter().flat_map(|hmm| hmm.senones.iter().copied()).collect();
-        senones.sort_unstable_by_key(|&senone| (model.gaussians.codebook_of[usize::from(senone)], senone));
-        senones.dedup();
+        senones.extend(others);
+        order_senones(model, &mut senones);
         let new_ids: HashMap<u16, u16> = senones.iter().copied().zip(0..=u16::MAX).collect();
         self.endings
             .iter_mut()

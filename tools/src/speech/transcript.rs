@@ -4,8 +4,12 @@ use std::fmt::Write;
 
 use dunnock_core::Score;
 use dunnock_core::speech::front::Number;
+use dunnock_core::speech::listener::{Event, Listener};
+use dunnock_core::speech::search::Statistics;
 use dunnock_core::speech::{Recognizer, Word};
 use serde_json::{Value, json};
+
+use super::Command;
 
 /// A subtitle is at most this long, and does not span a longer pause than this.
 const SUBTITLE_CHARACTERS: usize = 42;
@@ -21,10 +25,32 @@ pub struct Sentence {
     pub score: f64,
 }
 
+/// A [`Word`] that owns its spelling.
+pub struct TimedWord {
+    /// Its spelling.
+    pub text: String,
+    /// When it starts.
+    pub start_ms: u64,
+    /// When it ends.
+    pub end_ms: u64,
+    /// An estimate of the probability that it is right.
+    pub confidence: f32,
+}
+
+impl From<Word<'_>> for TimedWord {
+    fn from(Word { text, start_ms, end_ms, confidence }: Word) -> Self {
+        Self { text: text.into(), start_ms, end_ms, confidence: confidence.to_f32() }
+    }
+}
+
 /// All the utterances of a recording.
-pub struct Transcript<'m> {
+pub struct Transcript {
     /// The best words.
-    pub words: Vec<Word<'m>>,
+    pub words: Vec<TimedWord>,
+    /// The commands among them.
+    pub commands: Vec<Command>,
+    /// The keywords among them.
+    pub keywords: Vec<String>,
     /// The best texts, the best first.
     pub sentences: Vec<Sentence>,
     /// The frames searched.
@@ -34,17 +60,24 @@ pub struct Transcript<'m> {
     nbest: usize,
 }
 
-impl<'m> Transcript<'m> {
+impl Transcript {
     /// An empty transcript that keeps up to `nbest` texts.
     pub fn new(nbest: usize) -> Self {
-        Self { words: Vec::new(), sentences: vec![Sentence::default()], frames: 0, crowded_frames: 0, nbest }
+        Self {
+            words: Vec::new(),
+            commands: Vec::new(),
+            keywords: Vec::new(),
+            sentences: vec![Sentence::default()],
+            frames: 0,
+            crowded_frames: 0,
+            nbest,
+        }
     }
 
     /// Appends the utterance that a recogniser has just ended.
-    pub fn add<S: Number>(&mut self, recognizer: &Recognizer<'m, S>) {
-        self.words.extend(recognizer.words(0));
-        self.frames += u64::from(recognizer.statistics().frames);
-        self.crowded_frames += u64::from(recognizer.statistics().crowded_frames);
+    pub fn add<S: Number>(&mut self, recognizer: &Recognizer<S>) {
+        self.words.extend(recognizer.words(0).map(TimedWord::from));
+        self.count(recognizer.statistics());
         let ranks = (0..self.sentences.len())
             .flat_map(|earlier| (0..recognizer.sentences()).map(move |rank| (earlier, rank)));
         let mut pairs: Vec<_> = ranks
@@ -71,6 +104,37 @@ impl<'m> Transcript<'m> {
         self.sentences = joined;
     }
 
+    fn count(&mut self, statistics: Statistics) {
+        self.frames += u64::from(statistics.frames);
+        self.crowded_frames += u64::from(statistics.crowded_frames);
+    }
+
+    /// Appends what a listener has just heard.
+    pub fn add_event<S: Number>(&mut self, listener: &Listener<S>, event: Event) {
+        self.count(listener.statistics());
+        let words: Vec<&str> = listener.words().map(|word| word.text).collect();
+        match event {
+            Event::Keyword => self.keywords.push(words.concat()),
+            Event::Command => self.commands.push(Command::new(&words, listener.intent(), listener.slots())),
+            Event::Rejected => return,
+        }
+        let best = &mut self.sentences[0];
+        best.text += if best.text.is_empty() { "" } else { " " };
+        best.text += &words.join(" ");
+        best.score += listener.score().to_f64();
+        self.words.extend(listener.words().map(TimedWord::from));
+    }
+
+    /// Adds to the JSON of a listener's transcript: `keywords`, `commands`, and the `intent` and `slots` of
+    /// the first command.
+    pub fn add_meaning(&self, object: &mut Value) {
+        let first = self.commands.first().map_or_else(|| json!({"slots": {}}), Command::to_json);
+        object["intent"] = first["intent"].clone();
+        object["slots"] = first["slots"].clone();
+        object["commands"] = self.commands.iter().map(Command::to_json).collect();
+        object["keywords"] = json!(self.keywords);
+    }
+
     /// The best text.
     pub fn text(&self) -> &str {
         &self.sentences[0].text
@@ -79,9 +143,9 @@ impl<'m> Transcript<'m> {
     /// `text`, `score`, `words` with times in seconds, and `nbest` if several were asked for.
     pub fn to_json(&self) -> Value {
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-        let word = |word: &Word| {
+        let word = |word: &TimedWord| {
             let [start, end] = [word.start_ms, word.end_ms].map(|time| time as f64 / 1000.0);
-            json!({"word": word.text, "start": start, "end": end, "confidence": rounded(word.confidence.to_f32().into())})
+            json!({"word": word.text, "start": start, "end": end, "confidence": rounded(word.confidence.into())})
         };
         let sentence = |sentence: &Sentence| json!({"text": sentence.text, "score": rounded(sentence.score)});
         let mut object = sentence(&self.sentences[0]);
@@ -104,7 +168,7 @@ impl<'m> Transcript<'m> {
             // Players read angle brackets as markup, and SubRip has no escape.
             let text = words
                 .iter()
-                .map(|word| word.text)
+                .map(|word| &*word.text)
                 .collect::<Vec<_>>()
                 .join(" ")
                 .replace('<', "‹")
@@ -121,10 +185,10 @@ impl<'m> Transcript<'m> {
     }
 }
 
-fn subtitle_length(words: &[Word]) -> usize {
+fn subtitle_length(words: &[TimedWord]) -> usize {
     let Some(first) = words.first() else { return 0 };
     let mut characters = first.text.chars().count();
-    let fits = |pair: &&[Word]| {
+    let fits = |pair: &&[TimedWord]| {
         characters += 1 + pair[1].text.chars().count();
         characters <= SUBTITLE_CHARACTERS
             && pair[1].end_ms <= first.start_ms + SUBTITLE_MS

@@ -26,14 +26,32 @@ const LULL: u32 = 35;
 const LULL_DEPTH: i32 = Fixed::ONE.0 * 5;
 /// How far the level of recent speech falls in a frame.
 const VOICE_FALL: i32 = Fixed::ONE.0 / 50;
-/// The training mean counts as this many frames.
-const PRIOR_FRAMES: i64 = 60;
-/// A training utterance's mean includes its pauses, so each band lies this much lower than in speech alone.
-const PAUSE_DIP: Fixed = Fixed(Fixed::ONE.0 * 3 / 5);
 /// Speech before a pause counts as at most this many frames, since the speaker may change.
 const CARRIED_FRAMES: i64 = 80;
 /// In unbroken speech, the past is halved when it reaches this many frames.
 const MAX_FRAMES: i64 = 2000;
+
+/// How the mean is estimated.
+#[derive(Clone, Copy)]
+pub struct Averaging {
+    /// The training mean counts as this many frames.
+    prior_frames: u32,
+    /// A training utterance's mean includes its pauses, so each band lies this much lower than in speech alone.
+    pause_dip: Fixed,
+    /// Frames this far below the recent speech are left out.
+    depth: i32,
+    /// Until the level moves, this many frames at the start count as speech, since a clip may start in a word.
+    opening_frames: u32,
+}
+
+impl Averaging {
+    /// For running speech.
+    pub const SENTENCES: Self =
+        Self { prior_frames: 60, pause_dip: Fixed(Fixed::ONE.0 * 3 / 5), depth: i32::MAX, opening_frames: 0 };
+    /// For utterances as short as a word, whose mean the silence around them would swamp.
+    pub const WORDS: Self =
+        Self { prior_frames: 60, pause_dip: Fixed::ONE, depth: Fixed::ONE.0 * 5, opening_frames: 40 };
+}
 
 /// Tells speech from steady sound by how much the level moves.
 #[derive(Clone, Copy)]
@@ -80,7 +98,8 @@ pub struct Vector<'a> {
 pub struct Features<'w, S> {
     tables: Tables<'w>,
     warm_up: i64,
-    /// What [`PAUSE_DIP`] comes to in the first cepstrum.
+    averaging: Averaging,
+    /// What [`Averaging::pause_dip`] comes to in the first cepstrum.
     volume_offset: S,
     /// Rings of frames, and of their marks as speech.
     cepstra: &'w mut [S],
@@ -97,14 +116,15 @@ pub struct Features<'w, S> {
 
 impl<'w, S: Score> Features<'w, S> {
     /// Takes its arrays from `arena`. Frames wait until the mean rests on `warm_up` frames of speech.
-    pub fn new(arena: &mut Arena<'w>, tables: &Tables<'w>, warm_up: u32) -> Self {
+    pub fn new(arena: &mut Arena<'w>, tables: &Tables<'w>, warm_up: u32, averaging: Averaging) -> Self {
         let frames = warm_up as usize + (LEAD_IN + 2 * REACH) as usize + 1;
         let shares = tables.cosines.iter().step_by(tables.header.cepstra as usize);
         Self {
             tables: *tables,
             warm_up: warm_up.into(),
+            averaging,
             volume_offset: S::from_fixed(
-                shares.fold(Fixed::ZERO, |sum, &share| sum.plus(share)).times(PAUSE_DIP),
+                shares.fold(Fixed::ZERO, |sum, &share| sum.plus(share)).times(averaging.pause_dip),
             ),
             cepstra: arena.take(frames * tables.header.cepstra as usize, S::ZERO),
             marks: arena.take(frames, false),
@@ -146,8 +166,18 @@ impl<'w, S: Score> Features<'w, S> {
                     self.marks[self.slot(earlier)] = true;
                 }
             }
-            if !self.activity.is_paused() {
+            if !self.activity.is_paused()
+                && self.activity.voice.saturating_sub(frame.level.0) < self.averaging.depth
+            {
                 self.learn(frame.cepstra, before.is_paused());
+            }
+        } else if self.activity.quiet_frames == u32::MAX {
+            if self.pushed < self.averaging.opening_frames.into() {
+                self.marks[slot] = true;
+                self.learn(frame.cepstra, false);
+            } else {
+                self.weight = 0;
+                self.sums.fill(0);
             }
         }
         self.pushed += 1;
@@ -169,10 +199,11 @@ impl<'w, S: Score> Features<'w, S> {
     }
 
     fn mean(&self, cepstrum: usize) -> S {
+        let prior_frames = i64::from(self.averaging.prior_frames);
         // The first cepstrum follows the volume, of which the training speech says nothing.
         let (prior, frames) = match self.tables.usual_mean.get(cepstrum) {
             _ if self.tables.header.remove_mean == 0 => return S::ZERO,
-            Some(usual) if cepstrum > 0 => (i64::from(usual.0) * PRIOR_FRAMES, PRIOR_FRAMES),
+            Some(usual) if cepstrum > 0 => (i64::from(usual.0) * prior_frames, prior_frames),
             _ => (0, 0),
         };
         S::from_fixed(Fixed(((self.sums[cepstrum] + prior) / (self.weight + frames).max(1)) as i32))
@@ -182,7 +213,8 @@ impl<'w, S: Score> Features<'w, S> {
     /// The next vector, if it is ready. Once the audio has `ended`, all are.
     pub fn pull(&mut self, ended: bool) -> Option<Vector<'_>> {
         let waiting = self.pushed - self.pulled;
-        let settled = self.weight >= self.warm_up || self.activity.is_paused();
+        let opened = self.pushed > self.averaging.opening_frames.into();
+        let settled = self.weight >= self.warm_up || self.activity.is_paused() && opened;
         let full = waiting + REACH >= self.marks.len() as u64;
         if waiting == 0 || !(ended || full || settled && waiting > LEAD_IN) {
             return None;

@@ -51,6 +51,8 @@ pub trait Sample: Copy {
     /// The sample as an amplitude.
     fn amplitude<S: Number>(self) -> S::Amplitude;
     /// Whether it is neither a NaN nor an infinity.
+    fn is_finite(self) -> bool;
+    /// Whether it is also within 16 times full scale. Past that, the scale must be another.
     fn is_valid(self) -> bool;
 }
 
@@ -58,6 +60,10 @@ impl Sample for i16 {
     #[inline(always)]
     fn amplitude<S: Number>(self) -> S::Amplitude {
         S::from_pcm(self)
+    }
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        true
     }
     #[inline(always)]
     fn is_valid(self) -> bool {
@@ -72,6 +78,10 @@ impl Sample for f32 {
     }
     #[inline(always)]
     fn is_valid(self) -> bool {
+        self.to_bits() << 1 <= 16f32.to_bits() << 1
+    }
+    #[inline(always)]
+    fn is_finite(self) -> bool {
         self.to_bits() << 1 >> 24 != 0xff
     }
 }

@@ -167,7 +167,9 @@ impl<'w, S: Score> Beam<'w, S> {
             self.bests[..self.count].iter().map(|&score| u32::from(score > level)).sum::<u32>() as usize
         };
         if above(threshold) > most {
-            for _ in 0..7 {
+            // A wide beam takes more halvings to come as near.
+            let width = best.minus(threshold).to_fixed().0.max(Fixed::ONE.0 * 64) >> Fixed::FRACTION_BITS;
+            for _ in 0..=width.ilog2() {
                 let middle =
                     threshold.plus(best.minus(threshold).times(S::from_fixed(Fixed(Fixed::ONE.0 / 2))));
                 if above(middle) > most { threshold = middle } else { best = middle }

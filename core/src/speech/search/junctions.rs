@@ -27,18 +27,25 @@ pub struct Junctions<'w, S, T> {
     /// For each junction, an arrival for each phone and then one for a pause.
     arrivals: &'w mut [Arrival<S>],
     width: usize,
+    /// The most junctions that finding one may add.
+    chain: usize,
 }
 
 impl<'w, S: Score, T: Copy + Default> Junctions<'w, S, T> {
     const NOBODY: Arrival<S> = Arrival { score: S::IMPOSSIBLE, origin: 0 };
 
-    pub fn new(arena: &mut Arena<'w>, phones: usize, capacity: usize) -> Self {
-        let (capacity, width) = (capacity + MAX_CHAIN, phones + 1);
-        Self { list: arena.stack(capacity), arrivals: arena.take(capacity * width, Self::NOBODY), width }
+    pub fn new(arena: &mut Arena<'w>, phones: usize, capacity: usize, chain: usize) -> Self {
+        let (capacity, width) = (capacity + 2 * chain, phones + 1);
+        Self {
+            list: arena.stack(capacity),
+            arrivals: arena.take(capacity * width, Self::NOBODY),
+            width,
+            chain,
+        }
     }
 
     pub fn is_full(&self) -> bool {
-        self.list.room() < MAX_CHAIN
+        self.list.room() < self.chain
     }
 
     #[inline(always)]

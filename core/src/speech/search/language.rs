@@ -6,7 +6,7 @@ use crate::Fixed;
 
 /// The acoustic scores of one frame, from Gaussian mixtures or from anywhere else.
 pub trait Acoustics<S> {
-    /// The log-likelihood of a senone, less that of the frame's best, so at most zero.
+    /// The log-likelihood of a senone, less about that of the frame's best. Pruning assumes at most zero.
     fn score(&mut self, senone: u16) -> S;
 }
 
@@ -40,6 +40,10 @@ pub trait Language {
     fn end(&self, state: &Self::State) -> Option<Fixed>;
     /// Whether any words that can follow one state can follow every other.
     fn is_open(&self) -> bool;
+    /// The most states in any chain of backing off, up to 8.
+    fn longest_chain(&self) -> usize {
+        MAX_CHAIN
+    }
 }
 
 /// The most states in a chain of backing off.

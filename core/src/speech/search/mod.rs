@@ -146,6 +146,9 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
         settings: &Settings,
     ) -> Self {
         let (max_active, cache_bytes) = (settings.max_active as usize, settings.cache_bytes as usize);
+        // Room for the HMMs that enter before any are pruned. A small search is one that is short of memory.
+        let spare = if max_active < 200 { max_active / 2 } else { max_active };
+        let chain = language.longest_chain();
         let weights = Weights {
             beam: S::from_fixed(settings.beam),
             word_beam: S::from_fixed(settings.word_beam),
@@ -161,10 +164,10 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
             language,
             weights,
             max_active,
-            beam: Beam::new(arena, phones, 2 * max_active + 16),
+            beam: Beam::new(arena, phones, max_active + spare + 16),
             trees: Trees::new(arena, lexicon, phones, cache_bytes),
             transitions: arena.take(1 << (cache_bytes / 768).max(8).ilog2(), Transition::default()),
-            junctions: Junctions::new(arena, phones.count(), (max_active / 32).min(88) + language::MAX_CHAIN),
+            junctions: Junctions::new(arena, phones.count(), (max_active / 32).min(88), chain),
             lattice: Lattice::new(arena, settings.lattice_nodes as usize, settings.language_weight),
             nbest: Nbest::new(arena, settings.nbest as usize),
             best_words: arena.stack(settings.lattice_nodes as usize),
@@ -281,6 +284,12 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
             }
             _ => 0,
         }
+    }
+
+    /// Whether a sentence may end after the words that the best path has finished.
+    pub fn may_end(&self) -> bool {
+        let node = self.beam.leader().and_then(|(cell, _)| self.lattice.nodes.get(usize::from(cell.origin)));
+        node.is_some_and(|node| self.language.end(&node.state).is_some())
     }
 
     /// Makes the words that the best path has finished available as sentence zero.

@@ -1,23 +1,32 @@
 //! `dunnock asr`, and `dunnock eval wer`.
 
+mod engine;
+mod export;
 mod import;
+mod lists;
 mod transcribe;
+mod understand;
 mod wer;
 
 use anyhow::Result;
-use dunnock_core::Model;
+use dunnock_core::speech::listener::{self, Listener, ListenerConfig, ListenerModel};
 use dunnock_core::speech::{Config, Recognizer, SpeechModel};
 use dunnock_core::workspace::HANDLE_BYTES;
+use dunnock_core::{Error, Model};
 use serde_json::json;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Pack a Sphinx acoustic model, a dictionary and a language model as a recogniser
+    /// Pack a Sphinx acoustic model, a dictionary and a language model, grammar or keywords
     Import(import::Arguments),
     /// Print the words in recordings, a line for each
     Transcribe(transcribe::Arguments),
     /// Find when each word of a known transcript is said
     Align(transcribe::AlignArguments),
+    /// Print the intent and slots of typed sentences, or an empty line for one outside the grammar
+    Understand(understand::Arguments),
+    /// Write a speech model as a C array, with the size of its workspace
+    Export(export::Arguments),
 }
 
 pub fn run(command: Command) -> Result<()> {
@@ -25,10 +34,40 @@ pub fn run(command: Command) -> Result<()> {
         Command::Import(arguments) => import::run(&arguments),
         Command::Transcribe(arguments) => transcribe::run(&arguments),
         Command::Align(arguments) => transcribe::align(&arguments),
+        Command::Understand(arguments) => understand::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
     }
 }
 
 pub fn describe(model: &Model) -> dunnock_core::Result<serde_json::Value> {
+    match ListenerModel::new(model) {
+        Err(Error::WrongKind) => describe_dictation(model),
+        listener => describe_listener(&listener?),
+    }
+}
+
+fn describe_listener(model: &ListenerModel) -> dunnock_core::Result<serde_json::Value> {
+    let config = ListenerConfig::new(model);
+    let workspace =
+        Listener::<f32>::size(model, &config, [].into_iter())?.max(Listener::<dunnock_core::Fixed>::size(
+            model,
+            &config,
+            [].into_iter(),
+        )?);
+    let grammar = model.commands.map(|commands| commands.grammar);
+    Ok(json!({
+        "sample_rate": config.sample_rate,
+        "senones": model.sounds.mixtures.senones(),
+        "narrow_band": model.narrow_band.is_some(),
+        "keywords": model.keywords.len(),
+        "words": grammar.map_or(0, |grammar| grammar.words.len()),
+        "states": grammar.map_or(0, |grammar| grammar.sentences.states()),
+        "lists": grammar.iter().flat_map(|grammar| grammar.lists()).collect::<Vec<_>>(),
+        "workspace_bytes": workspace + listener::HANDLE_BYTES,
+    }))
+}
+
+fn describe_dictation(model: &Model) -> dunnock_core::Result<serde_json::Value> {
     let model = SpeechModel::new(model)?;
     let config = Config::new(&model);
     let workspace = Recognizer::<f32>::size(&model, &config)?

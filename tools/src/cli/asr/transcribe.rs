@@ -8,16 +8,18 @@ use std::sync::mpsc;
 use anyhow::{Context, Result, bail, ensure};
 use dunnock_core::speech::front::Number;
 use dunnock_core::speech::front::tables::SAMPLE_RATES;
+use dunnock_core::speech::listener::{Listener, ListenerConfig, ListenerModel};
 use dunnock_core::speech::search::{MAX_ACTIVE, MAX_NBEST};
-use dunnock_core::speech::{Config, MAX_TRANSCRIPT_WORDS, Recognizer, SpeechModel};
+use dunnock_core::speech::{Config, MAX_TRANSCRIPT_WORDS, MIN_END_SILENCE_MS, Recognizer, SpeechModel};
 use dunnock_core::{Error, Fixed, Score};
 use serde_json::json;
 
+use super::engine::Engine;
+use super::lists::Lists;
 use crate::cli::options::{Scoring, with_score};
 use crate::io::{ModelFile, progress_bar, read_text};
-use crate::speech::{Audio, RawFormat, Transcript};
+use crate::speech::{Audio, RawFormat, TimedWord, Transcript};
 
-const BLOCKS_A_SECOND: u32 = 10;
 const MAX_TRANSCRIPT_BYTES: usize = 1 << 20;
 
 /// What both commands take.
@@ -29,7 +31,7 @@ struct Common {
     /// Print SubRip subtitles of one recording
     #[arg(long, conflicts_with = "json")]
     srt: bool,
-    /// The audio is headerless 16-bit little-endian PCM, as files named .raw or .pcm always are
+    /// The audio is headerless 16-bit little-endian PCM, as files named .raw or .pcm are unless they have a header
     #[arg(long)]
     raw: bool,
     /// The sample rate of raw audio [default: the model's]
@@ -75,8 +77,14 @@ pub struct Arguments {
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     word_score: Option<f32>,
     /// The silence that ends an utterance
-    #[arg(long, value_name = "MS")]
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(i64::from(MIN_END_SILENCE_MS)..))]
     end_silence: Option<u32>,
+    /// For commands and keywords, from 0 to 1: higher misses fewer and accepts more other speech [default: 0.5]
+    #[arg(long)]
+    sensitivity: Option<f32>,
+    /// Fill a list of the grammar from a file: an entry on each line, with any phones after a tab
+    #[arg(long, value_name = "NAME=FILE")]
+    list: Vec<String>,
     #[command(flatten)]
     common: Common,
 }
@@ -95,15 +103,17 @@ pub struct AlignArguments {
 }
 
 impl Common {
-    fn open(&self, path: &Path, model: &SpeechModel) -> Result<Audio> {
+    fn open(&self, path: &Path, model_rate: u32) -> Result<Audio> {
         let named_raw = path
             .extension()
             .is_some_and(|end| end.eq_ignore_ascii_case("raw") || end.eq_ignore_ascii_case("pcm"));
-        let format = RawFormat {
-            sample_rate: self.rate.unwrap_or(model.front_end.header.sample_rate),
-            channels: self.channels.into(),
+        let format =
+            RawFormat { sample_rate: self.rate.unwrap_or(model_rate), channels: self.channels.into() };
+        let audio = if self.raw || named_raw && !Audio::has_header(path) {
+            Audio::open_raw(path, format)?
+        } else {
+            Audio::open(path)?
         };
-        let audio = if self.raw || named_raw { Audio::open_raw(path, format)? } else { Audio::open(path)? };
         let rate = audio.sample_rate();
         ensure!(SAMPLE_RATES.contains(&rate), "the sample rate of {rate} Hz is outside {SAMPLE_RATES:?}");
         Ok(audio)
@@ -112,6 +122,10 @@ impl Common {
 
 impl Arguments {
     fn config(&self, model: &SpeechModel) -> Result<Config> {
+        ensure!(
+            self.sensitivity.is_none() && self.list.is_empty(),
+            "--sensitivity and --list need a model with a grammar or keywords"
+        );
         let mut config = if self.stream { Config::new(model) } else { Config::new(model).recorded() };
         let search = &mut config.search;
         let set =
@@ -132,15 +146,38 @@ impl Arguments {
         Ok(config)
     }
 
+    fn listener_config(&self, model: &ListenerModel) -> Result<ListenerConfig> {
+        let search = [self.beam, self.word_beam, self.lm_weight, self.word_score];
+        ensure!(
+            self.nbest.is_none() && search.iter().all(Option::is_none),
+            "--nbest, --beam, --word-beam, --lm-weight and --word-score are for dictation"
+        );
+        ensure!(
+            self.sensitivity.is_none_or(|value| (0.0..=1.0).contains(&value)),
+            "--sensitivity is from 0 to 1"
+        );
+        let usual = ListenerConfig::new(model);
+        Ok(ListenerConfig {
+            sensitivity: self.sensitivity.map_or(usual.sensitivity, Fixed::from_f32),
+            warm_up_ms: if self.stream { usual.warm_up_ms } else { Config::default().recorded().warm_up_ms },
+            end_silence_ms: self.end_silence.unwrap_or(usual.end_silence_ms),
+            max_active: self.max_active.unwrap_or(usual.max_active),
+            ..usual
+        })
+    }
+
     fn wants_json(&self) -> bool {
         self.common.json || self.nbest.is_some()
     }
 
-    fn format(&self, path: &Path, transcript: &Transcript) -> String {
+    fn format(&self, path: &Path, transcript: &Transcript, task: &Task) -> String {
         if self.common.srt {
             transcript.to_srt()
         } else if self.wants_json() {
             let mut object = transcript.to_json();
+            if let Task::Commands(..) = task {
+                transcript.add_meaning(&mut object);
+            }
             object["file"] = path.to_string_lossy().into();
             format!("{object}\n")
         } else {
@@ -158,18 +195,33 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!arguments.common.srt || arguments.files.len() == 1, "--srt takes one recording");
     let file = ModelFile::open(&arguments.model)?;
-    let model = SpeechModel::new(&file.model()).with_context(|| arguments.model.display().to_string())?;
-    let job = Job { arguments, model, config: arguments.config(&model)?, next_file: AtomicUsize::new(0) };
+    let name = || arguments.model.display().to_string();
+    let task = match ListenerModel::new(&file.model()) {
+        Err(Error::WrongKind) => {
+            let model = SpeechModel::new(&file.model()).with_context(name)?;
+            Task::Dictation(model, arguments.config(&model)?)
+        }
+        model => {
+            let model = model.with_context(name)?;
+            Task::Commands(model, arguments.listener_config(&model)?, Lists::read(&arguments.list, &model)?)
+        }
+    };
+    let job = Job { arguments, task, next_file: AtomicUsize::new(0) };
     let failures = with_score!(arguments.common.scoring, S => job.run::<S>())?;
     ensure!(failures == 0, "{failures} of {} recordings could not be read", arguments.files.len());
     Ok(())
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has just one")]
+enum Task<'a> {
+    Dictation(SpeechModel<'a>, Config),
+    Commands(ListenerModel<'a>, ListenerConfig, Lists),
+}
+
 /// The files of one run, which threads take in turn.
 struct Job<'a> {
     arguments: &'a Arguments,
-    model: SpeechModel<'a>,
-    config: Config,
+    task: Task<'a>,
     next_file: AtomicUsize,
 }
 
@@ -208,57 +260,83 @@ impl Job<'_> {
         })
     }
 
-    /// Transcribes files until none is left, or `send` says that nobody listens.
-    fn work<S: Number>(&self, send: impl Fn(usize, Output) -> bool) {
-        let next = || loop {
+    /// Opens the next file that can be opened, unless `send` says that nobody listens.
+    fn next(&self, send: &impl Fn(usize, Output) -> bool) -> Option<(usize, Audio)> {
+        let model_rate = match &self.task {
+            Task::Dictation(_, config) => config.sample_rate,
+            Task::Commands(_, config, _) => config.sample_rate,
+        };
+        loop {
             let index = self.next_file.fetch_add(1, Ordering::Relaxed);
-            match self.arguments.common.open(self.arguments.files.get(index)?, &self.model) {
+            match self.arguments.common.open(self.arguments.files.get(index)?, model_rate) {
                 Ok(audio) => return Some((index, audio)),
                 Err(error) => send(index, Output::File(Err(error))).then_some(())?,
-            }
-        };
-        let mut pending = next();
-        // A recogniser serves one sample rate. Keeping it for the next file keeps its trees.
-        while let Some(sample_rate) = pending.as_ref().map(|(_, audio)| audio.sample_rate()) {
-            let config = Config { sample_rate, ..self.config };
-            let mut memory = Box::new_uninit_slice(Recognizer::<S>::size(&self.model, &config).unwrap_or(0));
-            let mut recognizer = Recognizer::<S>::new(&self.model, &config, &mut memory);
-            while let Some((index, mut audio)) =
-                pending.take_if(|(_, audio)| audio.sample_rate() == sample_rate)
-            {
-                let path = &self.arguments.files[index];
-                let result = recognizer.as_mut().map_err(|error| (*error).into()).and_then(|recognizer| {
-                    self.transcribe(recognizer, &mut audio, path, |line| send(index, Output::Utterance(line)))
-                });
-                pending = send(index, Output::File(result)).then(next).flatten();
             }
         }
     }
 
-    fn transcribe<S: Number>(
+    /// Transcribes files until none is left.
+    fn work<S: Number>(&self, send: impl Fn(usize, Output) -> bool) {
+        let mut pending = self.next(&send);
+        while let Some(first) = pending {
+            let sample_rate = first.1.sample_rate();
+            pending = match &self.task {
+                Task::Dictation(model, config) => {
+                    let config = Config { sample_rate, ..*config };
+                    let mut memory =
+                        Box::new_uninit_slice(Recognizer::<S>::size(model, &config).unwrap_or(0));
+                    self.serve(Recognizer::<S>::new(model, &config, &mut memory), first, &send)
+                }
+                Task::Commands(model, config, lists) => {
+                    let config = ListenerConfig { sample_rate, ..*config };
+                    let size = Listener::<S>::size(model, &config, lists.entries());
+                    let mut memory = Box::new_uninit_slice(size.unwrap_or(0));
+                    self.serve(Listener::<S>::new(model, &config, lists.entries(), &mut memory), first, &send)
+                }
+            };
+        }
+    }
+
+    /// An engine serves one sample rate, and keeps its trees between files. Gives the first file at another.
+    fn serve(
         &self,
-        recognizer: &mut Recognizer<S>,
+        mut engine: dunnock_core::Result<impl Engine>,
+        first: (usize, Audio),
+        send: &impl Fn(usize, Output) -> bool,
+    ) -> Option<(usize, Audio)> {
+        let (sample_rate, mut pending) = (first.1.sample_rate(), Some(first));
+        while let Some((index, mut audio)) = pending.take_if(|(_, audio)| audio.sample_rate() == sample_rate)
+        {
+            let path = &self.arguments.files[index];
+            let result = engine.as_mut().map_err(|error| (*error).into()).and_then(|engine| {
+                self.transcribe(engine, &mut audio, path, |line| send(index, Output::Utterance(line)))
+            });
+            pending = send(index, Output::File(result)).then(|| self.next(send)).flatten();
+        }
+        pending
+    }
+
+    fn transcribe(
+        &self,
+        engine: &mut impl Engine,
         audio: &mut Audio,
         path: &Path,
         send: impl Fn(String) -> bool,
     ) -> Result<String> {
-        let (arguments, nbest) = (self.arguments, self.config.search.nbest as usize);
+        let (arguments, nbest) = (self.arguments, self.arguments.nbest.unwrap_or(1) as usize);
         let live = (arguments.stream && arguments.files.len() == 1 && io::stderr().is_terminal())
             .then(LiveLine::new);
         let mut transcript = Transcript::new(nbest);
-        recognizer.reset();
-        recognize(recognizer, audio, |recognizer, ended| {
-            if ended {
-                transcript.add(recognizer);
-            }
-            live.iter().for_each(|line| line.show(recognizer, ended));
+        engine.reset();
+        engine.recognize(audio, &mut transcript, &mut |engine, transcript, ended| {
+            live.iter().for_each(|line| line.show(&if ended { Vec::new() } else { engine.so_far() }));
             if ended && arguments.utterances && !transcript.words.is_empty() {
-                let utterance = std::mem::replace(&mut transcript, Transcript::new(nbest));
-                ensure!(send(arguments.format(path, &utterance)), "the output is closed");
+                let utterance = std::mem::replace(transcript, Transcript::new(nbest));
+                ensure!(send(arguments.format(path, &utterance, &self.task)), "the output is closed");
             }
             Ok(())
         })?;
-        Ok(if arguments.utterances { String::new() } else { arguments.format(path, &transcript) })
+        Ok(if arguments.utterances { String::new() } else { arguments.format(path, &transcript, &self.task) })
     }
 }
 
@@ -278,30 +356,9 @@ impl LiveLine {
         Self(progress_bar("", None).with_style(style))
     }
 
-    fn show<S: Number>(&self, recognizer: &mut Recognizer<S>, ended: bool) {
-        recognizer.partial();
-        let words: Vec<&str> = recognizer.words(0).map(|word| word.text).filter(|_| !ended).collect();
+    fn show(&self, words: &[&str]) {
         self.0.set_message(words[words.len().saturating_sub(Self::WORDS)..].join(" "));
     }
-}
-
-/// Feeds all of `audio`. Calls `heard` after each block, and with `true` after each utterance.
-fn recognize<'m, S: Number>(
-    recognizer: &mut Recognizer<'m, S>,
-    audio: &mut Audio,
-    mut heard: impl FnMut(&mut Recognizer<'m, S>, bool) -> Result<()>,
-) -> Result<()> {
-    let block_length = (audio.sample_rate() / BLOCKS_A_SECOND) as usize;
-    while let Some(samples) = audio.next_block()? {
-        for mut block in samples.chunks(block_length) {
-            while recognizer.feed(&mut block)? {
-                heard(recognizer, true)?;
-            }
-            heard(recognizer, false)?;
-        }
-    }
-    recognizer.finish()?;
-    heard(recognizer, true)
 }
 
 pub fn align(arguments: &AlignArguments) -> Result<()> {
@@ -328,21 +385,20 @@ fn align_as<S: Number>(arguments: &AlignArguments, model: &SpeechModel, text: &s
         (1..=MAX_TRANSCRIPT_WORDS).contains(&words),
         "the transcript must have from 1 to {MAX_TRANSCRIPT_WORDS} words"
     );
-    let mut audio = arguments.common.open(&arguments.audio, model)?;
+    let mut audio = arguments.common.open(&arguments.audio, model.front_end.header.sample_rate)?;
     let config =
         Config { sample_rate: audio.sample_rate(), transcript_words: words, ..Config::new(model).recorded() };
     let mut memory = Box::new_uninit_slice(Recognizer::<S>::size(model, &config)?);
     let mut recognizer = Recognizer::<S>::new(model, &config, &mut memory)?;
     recognizer.align(text)?;
-    recognize(&mut recognizer, &mut audio, |_, _| Ok(()))?;
     let mut transcript = Transcript::new(1);
-    transcript.add(&recognizer);
+    recognizer.recognize(&mut audio, &mut transcript, &mut |_, _, _| Ok(()))?;
     ensure!(
         recognizer.is_complete(),
         "the recording does not fit the transcript: {} of {words} words were placed",
         transcript.words.len()
     );
-    let line = |word: &dunnock_core::speech::Word| {
+    let line = |word: &TimedWord| {
         format!("{:.2}\t{:.2}\t{}\n", word.start_ms as f64 / 1e3, word.end_ms as f64 / 1e3, word.text)
     };
     Ok(match arguments.common {

@@ -4,8 +4,13 @@
 //! model, the senones of a codebook all mix its Gaussians, with their own weights. In a continuous one,
 //! each has a run of the Gaussians to itself, and the weights are part of their costs.
 
+mod on_demand;
+
+use core::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16, u8x16, u8x64};
+pub use on_demand::{Codebooks, OnDemand};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::error::valid;
@@ -32,6 +37,10 @@ pub const WEIGHT_PADDING: usize = 64;
 
 /// A Gaussian this many weight steps behind the best of its codebook is left out of the mixtures.
 const SHORTLIST_BEAM: u8 = 40;
+/// Deviations are scaled to 64 for one sigma, so that a square is a cost, and their sum fits.
+const DEVIATION_SHIFT: u32 = (PRECISION_SCALE / 64).ilog2();
+/// A step of weight as a [`Fixed`].
+const WEIGHT_STEP: i32 = Fixed::ONE.0 / (COST_PER_NAT >> WEIGHT_SHIFT);
 /// Mixtures are summed in this many chains, since each step must wait for the last.
 const CHAINS: usize = 4;
 /// What adding a second probability takes off a cost, by half their difference, in weight steps.
@@ -89,6 +98,15 @@ impl<'m> Mixtures<'m> {
 
     /// Checks the section's sizes, for vectors of `features` values.
     pub fn new(section: &'m [u8], features: usize) -> Result<Self> {
+        Self::with_weights(section, features, None)
+    }
+
+    /// The same senones with other Gaussians, from a section that has no weights.
+    pub fn adapted(&self, section: &'m [u8], features: usize) -> Result<Self> {
+        Self::with_weights(section, features, Some(self.weights))
+    }
+
+    fn with_weights(section: &'m [u8], features: usize, shared: Option<&'m [u8]>) -> Result<Self> {
         let bytes = &mut { section };
         let header = take::<Header>(bytes, 1)?[0];
         let (codebooks, streams, blocks) =
@@ -107,7 +125,8 @@ impl<'m> Mixtures<'m> {
         take::<u8>(bytes, (section.len() - bytes.len()).wrapping_neg() % Self::ALIGNMENT)?;
         let (peaks, pairs) = (take(bytes, codebooks * streams * blocks)?, take(bytes, pairs * blocks)?);
         let weights = (senones * streams).saturating_mul(blocks * BLOCK).saturating_add(WEIGHT_PADDING);
-        let weights = take(bytes, if header.own_gaussians == 0 { weights } else { 0 })?;
+        let weights =
+            take(&mut shared.unwrap_or(bytes), if header.own_gaussians == 0 { weights } else { 0 })?;
         Ok(Self { header, widths, first_senones, grids, peaks, pairs, weights })
     }
 
@@ -120,6 +139,42 @@ impl<'m> Mixtures<'m> {
     fn gaussians(&self) -> usize {
         self.header.blocks as usize * BLOCK
     }
+
+    fn widest_pairs(&self) -> usize {
+        self.widths.iter().max().map_or(0, |width| width.div_ceil(2) as usize)
+    }
+
+    #[inline(always)]
+    fn senones_of(&self, codebook: usize) -> Range<usize> {
+        self.first_senones[codebook] as usize..self.first_senones[codebook + 1] as usize
+    }
+
+    /// Where the weights of a codebook's `senones` start for one stream.
+    #[inline(always)]
+    fn first_weight(&self, senones: &Range<usize>, stream: usize) -> usize {
+        (senones.start * self.widths.len() + stream * senones.len()) * self.gaussians()
+    }
+
+    #[inline(always)]
+    fn streams<'a>(&'a self, codebook: usize, mut features: &'a [Fixed]) -> impl Iterator<Item = Stream<'a>> {
+        let blocks = self.header.blocks as usize;
+        let mut pair = codebook * (self.grids.len() / self.header.codebooks as usize);
+        (codebook * self.widths.len()..).zip(self.widths).map(move |(index, &width)| {
+            let (grids, pairs) =
+                (&self.grids[pair..][..width.div_ceil(2) as usize], &self.pairs[pair * blocks..]);
+            let stream = Stream { features, grids, pairs, peaks: &self.peaks[index * blocks..][..blocks] };
+            (features, pair) = (features.get(width as usize..).unwrap_or_default(), pair + grids.len());
+            stream
+        })
+    }
+}
+
+/// One stream of a codebook. Its `features` and `pairs` run on into those of the next.
+struct Stream<'a> {
+    features: &'a [Fixed],
+    grids: &'a [[Grid; 2]],
+    pairs: &'a [Pair],
+    peaks: &'a [[i32; BLOCK]],
 }
 
 /// A Gaussian on the shortlist.
@@ -148,10 +203,9 @@ pub struct MixtureScorer<'w, S> {
 impl<'w, S: Score> MixtureScorer<'w, S> {
     /// Takes its arrays from `arena`.
     pub fn new(arena: &mut Arena<'w>, model: &Mixtures<'w>) -> Self {
-        let widest = model.widths.iter().max().map_or(0, |width| width.div_ceil(2));
         Self {
             model: *model,
-            steps: arena.take(widest as usize, [0; 2]),
+            steps: arena.take(model.widest_pairs(), [0; 2]),
             costs: arena.take(model.header.blocks as usize, [0; BLOCK]),
             behind: arena.take(model.gaussians().next_multiple_of(64), u8::MAX),
             shortlist: arena.take(model.gaussians(), Listed::default()),
@@ -174,8 +228,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
         }
         let totals = &self.totals[..self.scores.len()];
         let least = totals.iter().fold(i16::MAX, |least, &total| least.min(total));
-        let score =
-            |steps: i32| S::from_fixed(Fixed(-steps * (Fixed::ONE.0 / (COST_PER_NAT >> WEIGHT_SHIFT))));
+        let score = |steps: i32| S::from_fixed(Fixed(-steps * WEIGHT_STEP));
         for (slot, &total) in self.scores.iter_mut().zip(totals) {
             *slot = score(i32::from(total) - i32::from(least));
         }
@@ -183,34 +236,29 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
     }
 
     #[inline(always)]
-    fn score_codebook<V: Simd>(&mut self, simd: V, codebook: usize, mut features: &[Fixed]) {
+    fn score_codebook<V: Simd>(&mut self, simd: V, codebook: usize, features: &[Fixed]) {
         let model = self.model;
-        let (blocks, streams) = (self.costs.len(), model.widths.len());
-        let senones = model.first_senones[codebook] as usize..model.first_senones[codebook + 1] as usize;
-        let mut pair = codebook * (model.grids.len() / model.header.codebooks as usize);
-        for (stream, &width) in model.widths.iter().enumerate() {
-            let count = width.div_ceil(2) as usize;
-            let steps = &mut self.steps[..count];
-            to_steps(features, model.grids[pair..][..count].as_flattened(), steps.as_flattened_mut());
-            let peaks = &model.peaks[(codebook * streams + stream) * blocks..][..blocks];
-            let least = gaussians(simd, steps, &model.pairs[pair * blocks..], peaks, self.costs);
+        let senones = model.senones_of(codebook);
+        for (index, stream) in model.streams(codebook, features).enumerate() {
+            let steps = &mut self.steps[..stream.grids.len()];
+            to_steps(stream.features, stream.grids.as_flattened(), steps.as_flattened_mut());
+            let least = gaussians::<V, false>(simd, steps, stream.pairs, stream.peaks, self.costs);
             if model.header.own_gaussians == 0 {
-                let rows = (senones.start * streams + stream * senones.len()) * model.gaussians();
-                self.mix_tied(simd, least, &model.weights[rows..], senones.clone());
+                self.mix_tied(
+                    simd,
+                    least,
+                    &model.weights[model.first_weight(&senones, index)..],
+                    senones.clone(),
+                );
             } else {
-                let runs = self.costs.as_flattened_mut().chunks_mut(model.header.own_gaussians as usize);
-                for (total, run) in self.totals[senones.clone()].iter_mut().zip(runs) {
-                    *total = total.saturating_add(mix_own(run));
-                }
+                mix_own(self.costs, model.header.own_gaussians, &mut self.totals[senones.clone()]);
             }
-            features = features.get(width as usize..).unwrap_or_default();
-            pair += count;
         }
     }
 
     /// Mixes the Gaussians that matter, for a vector of senones at a time.
     #[inline(always)]
-    fn mix_tied<V: Simd>(&mut self, simd: V, least: i32, weights: &[u8], senones: core::ops::Range<usize>) {
+    fn mix_tied<V: Simd>(&mut self, simd: V, least: i32, weights: &[u8], senones: Range<usize>) {
         let (lanes, count, base) = (V::u8s::LEN, senones.len(), to_weight_steps(least));
         let listed = self.make_shortlist(simd, least, count);
         for first in (0..count).step_by(lanes) {
@@ -275,17 +323,15 @@ fn to_steps(features: &[Fixed], grids: &[Grid], steps: &mut [i16]) {
     }
 }
 
-/// Fills `costs`, and gives the least.
+/// Fills `costs`, and gives the least. A `SIGNED` distance rounds a little differently, and is quicker without vectors.
 #[inline(always)]
-fn gaussians<V: Simd>(
+fn gaussians<V: Simd, const SIGNED: bool>(
     simd: V,
     steps: &[[i16; 2]],
     pairs: &[Pair],
     peaks: &[[i32; BLOCK]],
     costs: &mut [[i32; BLOCK]],
 ) -> i32 {
-    // Deviations are scaled to 64 for one sigma, so that a square is a cost, and their sum fits.
-    const SHIFT: u32 = (PRECISION_SCALE / 64).ilog2();
     let mut least = i32x16::splat(simd, i32::MAX);
     for ((costs, peaks), pairs) in costs.iter_mut().zip(peaks).zip(pairs.chunks_exact(steps.len())) {
         let mut sums = i32x16::load_array_ref(simd, peaks);
@@ -293,8 +339,13 @@ fn gaussians<V: Simd>(
             let both: i32 = zerocopy::transmute!(*step);
             let features: i16x32<V> = i32x16::splat(simd, both).bitcast();
             let pair = i16x32::load_array_ref(simd, pair);
-            let distance = (features - (pair >> 8)).abs().min(MAX_DISTANCE);
-            let deviation = (distance * (pair & 0xff)) >> SHIFT;
+            let distance = features - (pair >> 8);
+            let distance = if SIGNED {
+                distance.max(-MAX_DISTANCE).min(MAX_DISTANCE - 1)
+            } else {
+                distance.abs().min(MAX_DISTANCE)
+            };
+            let deviation = (distance * (pair & 0xff)) >> DEVIATION_SHIFT;
             sums += simd.pairwise_dot_product_i16x32(deviation, deviation);
         }
         sums.store_array(costs);
@@ -308,9 +359,17 @@ fn to_weight_steps(cost: i32) -> i16 {
     (((cost >> (WEIGHT_SHIFT - 1)) + 1) >> 1).clamp(-16000, 16000) as i16
 }
 
+/// Adds to the total of each senone of a continuous model the mixture of its own run of Gaussians.
+#[inline(always)]
+fn mix_own(costs: &mut [[i32; BLOCK]], size: u32, totals: &mut [i16]) {
+    for (total, run) in totals.iter_mut().zip(costs.as_flattened_mut().chunks_mut(size as usize)) {
+        *total = total.saturating_add(mix_run(run));
+    }
+}
+
 /// Sums in pairs, so that small terms add up before they are rounded away beside a large one.
 #[inline(always)]
-fn mix_own(mut costs: &mut [i32]) -> i16 {
+fn mix_run(mut costs: &mut [i32]) -> i16 {
     costs.iter_mut().for_each(|cost| *cost = to_weight_steps(*cost).into());
     while costs.len() > 1 {
         let (kept, folded) = costs.split_at_mut(costs.len().div_ceil(2));

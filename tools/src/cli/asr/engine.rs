@@ -1,0 +1,80 @@
+//! Dictation and listening for commands behind one interface.
+
+use anyhow::Result;
+use dunnock_core::speech::Recognizer;
+use dunnock_core::speech::front::Number;
+use dunnock_core::speech::listener::Listener;
+
+use crate::speech::{Audio, Transcript};
+
+const BLOCKS_A_SECOND: u32 = 10;
+
+pub trait Engine {
+    fn reset(&mut self);
+    /// Takes a block of audio, or its end for `None`, until there is a result, which it adds to `transcript`.
+    /// Says whether it stopped at one.
+    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool>;
+    /// The words of the utterance so far.
+    fn so_far(&mut self) -> Vec<&str>;
+
+    /// Feeds all of `audio`. Calls `heard` after each block, and with `true` after each result.
+    fn recognize(
+        &mut self,
+        audio: &mut Audio,
+        transcript: &mut Transcript,
+        heard: &mut dyn FnMut(&mut Self, &mut Transcript, bool) -> Result<()>,
+    ) -> Result<()> {
+        let block_length = (audio.sample_rate() / BLOCKS_A_SECOND) as usize;
+        while let Some(samples) = audio.next_block()? {
+            for mut block in samples.chunks(block_length) {
+                while self.hear(Some(&mut block), transcript)? {
+                    heard(self, transcript, true)?;
+                }
+                heard(self, transcript, false)?;
+            }
+        }
+        while self.hear(None, transcript)? {
+            heard(self, transcript, true)?;
+        }
+        heard(self, transcript, true)
+    }
+}
+
+impl<S: Number> Engine for Recognizer<'_, S> {
+    fn reset(&mut self) {
+        self.reset();
+    }
+
+    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
+        let Some(block) = block else {
+            self.finish()?;
+            transcript.add(self);
+            return Ok(false);
+        };
+        Ok(self.feed(block)?.then(|| transcript.add(self)).is_some())
+    }
+
+    fn so_far(&mut self) -> Vec<&str> {
+        self.partial();
+        self.words(0).map(|word| word.text).collect()
+    }
+}
+
+impl<S: Number> Engine for Listener<'_, S> {
+    fn reset(&mut self) {
+        self.reset();
+    }
+
+    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
+        let event = match block {
+            Some(block) => self.feed(block)?,
+            None => self.finish(),
+        };
+        Ok(event.inspect(|&event| transcript.add_event(self, event)).is_some())
+    }
+
+    /// A command that may yet be rejected is not shown.
+    fn so_far(&mut self) -> Vec<&str> {
+        Vec::new()
+    }
+}
