@@ -601,7 +601,8 @@ typedef struct dunnock_listener_result {
    */
   uint32_t slots;
   /**
-   * How much better than any sequence of phones the words fit the sound, in nats.
+   * How much better than any sequence of phones the words fit the sound, in nats. For a keyword, it is the margin
+   * over the threshold.
    */
   float score;
   /**

@@ -174,3 +174,13 @@ fn debian_test_grammars() {
         &[("ten of clubs", "cards"), ("ace two", "cards"), ("ace", "-"), ("ace two ten", "-")],
     );
 }
+
+#[test]
+fn the_parser_takes_the_same_file() {
+    let (scratch, robot) = (Scratch::new(), crate::support::root().join("examples/grammars/robot.gram"));
+    scratch.dunnock("grammar import {} -o g.dnk", &[&robot], "").ok();
+    assert_eq!(
+        scratch.dunnock("grammar parse g.dnk", &[], "turn left\nturn\n").ok(),
+        "(ROOT (turn turn ({side} left)))\n\n"
+    );
+}

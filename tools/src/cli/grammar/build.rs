@@ -8,6 +8,7 @@ use crate::cli::options::save;
 use crate::io::{check_output, read_text, write_atomically};
 use crate::parse::tree::read_treebank;
 use crate::parse::{self, Grammar, Training, bitpar, nltk};
+use crate::speech::grammar::{is_jsgf, read_context_free};
 
 const MAX_WARNINGS: usize = 20;
 const MAX_TEXT_BYTES: usize = 1 << 30;
@@ -26,6 +27,9 @@ pub struct Import {
 
 /// Reads a grammar in any format, and reports what looks wrong in it.
 fn read_grammar(file: &Path, lexicon: Option<&Path>) -> Result<Grammar> {
+    if lexicon.is_none() && is_jsgf(file) {
+        return read_context_free(file);
+    }
     let imported = lexicon.map_or_else(|| nltk::read(file), |lexicon| bitpar::read(file, lexicon))?;
     for (line, warning) in imported.warnings.iter().take(MAX_WARNINGS) {
         eprintln!("warning: {}:{line}: {warning}", file.display());

@@ -12,7 +12,7 @@ use serde_json::json;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Pack a grammar: NLTK's .cfg, .pcfg or .fcfg, or BitPar's
+    /// Pack a grammar: NLTK's .cfg, .pcfg or .fcfg, JSGF, or BitPar's
     Import(build::Import),
     /// Learn a grammar from a treebank, or new weights for one from plain text
     Train(build::Train),
