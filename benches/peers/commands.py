@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pocketsphinx  # type: ignore[import-untyped]
-import soundfile  # type: ignore[import-untyped]
+import pocketsphinx
+import soundfile
 from common import DUNNOCK, ROOT, Run, compile_c, cpu_seconds, data, print_table, run
 from numpy.typing import NDArray
 from speech import EN_US, RATE, Samples

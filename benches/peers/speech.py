@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pocketsphinx  # type: ignore[import-untyped]
-import soundfile  # type: ignore[import-untyped]
+import pocketsphinx
+import soundfile
 from common import DUNNOCK, Run, compile_c, data, print_table, run
 from numpy.typing import NDArray
 
