@@ -21,10 +21,12 @@ const NGRAMS_PER_PAIR: f64 = 2.0;
 const CLASS_NGRAMS_PER_PAIR: f64 = 1.0;
 /// A pair seen once will be met this much less than once in as much new text.
 const DISCOUNT: f32 = 0.8;
+/// And one that was only guessed, this often.
+const GUESSED: f32 = 0.005;
 /// The gain of a pair that shorter ones cannot make, and the least gain of one that they can, in nats.
 const GAINS: (f32, f32) = (10.0, 0.3);
 /// A word's only translation saves it from being copied.
-const FIRST_WORD_GAIN: f32 = 30.0;
+const FIRST_WORD_GAIN: f32 = 20.0;
 /// A pair this many nats behind the best of its source is chosen a third as often.
 const TEMPERATURE: f32 = 6.0;
 
@@ -81,7 +83,7 @@ impl System {
             };
             let chosen = libm::expf((this.total - best.total) / (nat * TEMPERATURE));
             let bytes = 8 + 2 * (table.source(pair).len() + table.target(pair).len());
-            (!((table.count(pair) - DISCOUNT).max(0.1) * chosen * gain / bytes as f32).rank(), this.pair)
+            (!((table.count(pair) - DISCOUNT).max(GUESSED) * chosen * gain / bytes as f32).rank(), this.pair)
         };
         let mut order: Vec<(i32, u32)> = ranked.par_iter().enumerate().map(worth).collect();
         order.par_sort_unstable();
