@@ -75,6 +75,8 @@ def quality(folder: Path) -> None:
         facts = json.loads(run([DUNNOCK, "info", path, "--json"]).stdout)["translator"]
         rows.append([f"{model}, {scoring}", bleu, facts["bytes_per_pair"], f"{facts['workspace_bytes']:,}"])
     print_table(["model", "BLEU", "bytes a phrase pair", "workspace, bytes"], rows)
+    times = run([compile_c("benches/peers/open_translator.c", folder), folder / "default.dnk"]).stdout.split()
+    print_table(["opening, microseconds", "with the checksum"], [times])
 
 
 def main() -> None:
