@@ -81,11 +81,13 @@ def plot(curves: dict[str, list[float]]) -> str:
         points = " ".join(f"{x},{y}" for x, y in zip(xs, ys, strict=True))
         parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [
-            f'<text x="{x}" y="{y + 18}" fill="{colour}">{value:.1f}</text>'
+            f'<text x="{x}" y="{y + (-8 if task is TASKS[0] else 18)}" fill="{colour}">{value:.1f}</text>'
             for x, y, value in zip(xs, ys, curve, strict=True)
         ]
         parts.append(f'<path d="M40 {moses}H520" stroke="{colour}" stroke-dasharray="4"/>')
-        parts.append(f'<text x="150" y="{moses - 6}" fill="{colour}">{label}: Moses, {task[5][2]} MB</text>')
+        parts.append(
+            f'<text x="{420 if task is TASKS[0] else 150}" y="{moses + 16}" fill="{colour}">{label}: Moses, {task[5][2]} MB</text>'
+        )
     head = '<svg xmlns="http://www.w3.org/2000/svg" width="560" height="300" font-family="sans-serif" font-size="13" text-anchor="middle">'
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
 
