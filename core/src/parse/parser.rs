@@ -25,7 +25,7 @@ pub const MAX_WORDS: usize = 500;
 pub const MAX_TREES: usize = 10_000;
 
 /// Whether this build parses latent grammars. They need megabytes, so a microcontroller is spared their code.
-const LATENT: bool = !cfg!(all(target_arch = "arm", target_os = "none"));
+const LATENT: bool = cfg!(any(feature = "latent", not(all(target_arch = "arm", target_os = "none"))));
 /// The default beams of a plain grammar and of a latent one.
 const BEAMS: [Fixed; 2] = [Fixed(7 * Fixed::ONE.0), Fixed(9 * Fixed::ONE.0)];
 /// A beam that drops nothing worth having.

@@ -9,11 +9,11 @@ mod lm;
 mod mt;
 mod options;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use dunnock_core::kernel::{self, Level};
 
 /// Translation, n-gram models, speech recognition and parsing for devices with no heap.
@@ -61,6 +61,8 @@ enum Command {
     /// Compare output with a reference
     #[command(subcommand)]
     Eval(Metric),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -109,5 +111,12 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Eval(Metric::Translation(metric)) => mt::evaluate(metric),
         Command::Eval(Metric::Speech(metric)) => asr::evaluate(metric),
         Command::Eval(Metric::Parsing(metric)) => grammar::evaluate(metric),
+        Command::Completions { shell } => print_completions(shell),
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "dunnock", &mut script);
+    Ok(io::stdout().write_all(&script)?)
 }
