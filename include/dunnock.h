@@ -236,9 +236,21 @@ typedef struct dunnock_lm dunnock_lm;
 typedef struct dunnock_parser dunnock_parser;
 
 /**
+ * Chooses among translations. It needs a model that was given a rescorer, and a build with the feature
+ * `translate-extras`. Its arithmetic is all in integers.
+ */
+typedef struct dunnock_rescorer dunnock_rescorer;
+
+/**
  * A translator.
  */
 typedef struct dunnock_translator dunnock_translator;
+
+/**
+ * Spells words in another script, or as phones. It needs a build with the feature `translate-extras`. A
+ * translator whose model has a transliterator uses it without this.
+ */
+typedef struct dunnock_transliterator dunnock_transliterator;
 
 /**
  * An opened model. `dunnock_model_open` fills it. It may be copied, and shared between threads.
@@ -855,6 +867,34 @@ typedef struct dunnock_translation {
   uint32_t beam_was_full;
 } dunnock_translation;
 
+/**
+ * Settings of a rescorer. They determine the size of its workspace.
+ */
+typedef struct dunnock_rescorer_config {
+  /**
+   * The size of this struct. `dunnock_rescorer_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * The most words of a source and of a translation, from 1 to 4,096.
+   */
+  uint32_t max_words;
+} dunnock_rescorer_config;
+
+/**
+ * Settings of a transliterator.
+ */
+typedef struct dunnock_transliterator_config {
+  /**
+   * The size of this struct. `dunnock_transliterator_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+} dunnock_transliterator_config;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1393,6 +1433,94 @@ int32_t dunnock_translator_feature(const struct dunnock_translator *translator,
                                    const char **name,
                                    size_t *name_length,
                                    float *weight);
+
+/**
+ * Fills `config` with the defaults. Pass `sizeof *config` as `size`.
+ */
+int32_t dunnock_rescorer_config_default(struct dunnock_rescorer_config *config, size_t size);
+
+/**
+ * Stores the bytes that `dunnock_rescorer_init` needs. A model with no rescorer gives `WRONG_KIND`.
+ */
+int32_t dunnock_rescorer_size(const struct dunnock_model *model,
+                              const struct dunnock_rescorer_config *config,
+                              size_t *bytes);
+
+/**
+ * Builds a rescorer in `memory`.
+ */
+int32_t dunnock_rescorer_init(void *memory,
+                              size_t bytes,
+                              const struct dunnock_model *model,
+                              const struct dunnock_rescorer_config *config,
+                              struct dunnock_rescorer **rescorer);
+
+/**
+ * As `dunnock_translate`, but for each sentence the rescorer chooses among as many translations as the
+ * translator's `nbest`, for which 100 is right. The source of `dunnock_rescorer_set_source` is lost.
+ */
+int32_t dunnock_rescorer_translate(struct dunnock_rescorer *rescorer,
+                                   struct dunnock_translator *translator,
+                                   const char *text,
+                                   size_t text_length,
+                                   char *buffer,
+                                   size_t capacity,
+                                   size_t *length);
+
+/**
+ * Sets the text whose translations `dunnock_rescorer_score` is to score. It is not borrowed.
+ */
+int32_t dunnock_rescorer_set_source(struct dunnock_rescorer *rescorer, const char *text, size_t length);
+
+/**
+ * Stores the new score of a translation, to which `dunnock_translate_nbest` gave `decoder_score`. The
+ * highest is the best. `scores` are the caller's own, such as a neural model's: none, or as many as
+ * `dunnock_rescorer_score_count` says. Any other number gives `BAD_ARGUMENT`.
+ */
+int32_t dunnock_rescorer_score(struct dunnock_rescorer *rescorer,
+                               const char *text,
+                               size_t length,
+                               float decoder_score,
+                               const float *scores,
+                               size_t score_count,
+                               float *score);
+
+/**
+ * Stores how many scores of the caller's the model was tuned with.
+ */
+int32_t dunnock_rescorer_score_count(const struct dunnock_rescorer *rescorer, size_t *count);
+
+/**
+ * Fills `config` with the defaults. Pass `sizeof *config` as `size`.
+ */
+int32_t dunnock_transliterator_config_default(struct dunnock_transliterator_config *config, size_t size);
+
+/**
+ * Stores the bytes that `dunnock_transliterator_init` needs.
+ */
+int32_t dunnock_transliterator_size(const struct dunnock_model *model,
+                                    const struct dunnock_transliterator_config *config,
+                                    size_t *bytes);
+
+/**
+ * Builds a transliterator in `memory`.
+ */
+int32_t dunnock_transliterator_init(void *memory,
+                                    size_t bytes,
+                                    const struct dunnock_model *model,
+                                    const struct dunnock_transliterator_config *config,
+                                    struct dunnock_transliterator **transliterator);
+
+/**
+ * Writes one word in the other script, or as phones between spaces. `length` is optional. A letter that
+ * the model lacks gives `UNKNOWN_WORD`, and more than 64 letters give `PAST_LIMIT`.
+ */
+int32_t dunnock_transliterate(struct dunnock_transliterator *transliterator,
+                              const char *word,
+                              size_t word_length,
+                              char *buffer,
+                              size_t capacity,
+                              size_t *length);
 
 #ifdef __cplusplus
 }  // extern "C"

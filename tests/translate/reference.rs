@@ -57,6 +57,7 @@ pub fn system(random: &mut Rng) -> System {
         table_limit: usize::MAX,
         rules: None,
         classes: None,
+        attachments: Vec::new(),
     }
 }
 

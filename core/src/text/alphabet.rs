@@ -1,5 +1,9 @@
 //! Unicode normalisation and case, from tables that cover one model's characters.
 
+use super::layout;
+use crate::Result;
+use crate::format::Component;
+
 /// Hangul syllables are composed by arithmetic (Unicode, section 3.12).
 const SYLLABLES: u32 = 0xac00;
 const LEADS: u32 = 0x1100;
@@ -22,7 +26,16 @@ fn look_up(table: &[[u32; 2]], character: char) -> Option<char> {
     char::from_u32(table.get(index)?[1])
 }
 
-impl Alphabet<'_> {
+impl<'m> Alphabet<'m> {
+    /// Views packed tables.
+    pub fn new(component: Component<'m>) -> Result<Self> {
+        Ok(Self {
+            folds: component.slice(layout::FOLDS)?,
+            compositions: component.slice(layout::COMPOSITIONS)?,
+            capitals: component.slice(layout::CAPITALS)?,
+        })
+    }
+
     /// The capital of a letter, or the character itself.
     pub fn capital(&self, letter: char) -> char {
         look_up(self.capitals, letter).unwrap_or(letter.to_ascii_uppercase())
@@ -31,7 +44,7 @@ impl Alphabet<'_> {
     /// The characters of `text` composed, in lower case, and with variants such as curly quotes made
     /// plain. Each comes with the byte that it starts at.
     #[inline]
-    pub fn fold<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, char)> + use<'_, 't> {
+    pub fn fold<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, char)> + use<'_, 'm, 't> {
         let simple = |(start, character): (usize, char)| match character.is_ascii() {
             true => Some((start, character.to_ascii_lowercase())),
             false => Some((start, look_up(self.folds, character).unwrap_or(character))).filter(|folded| folded.1 != '\0'),

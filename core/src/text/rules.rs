@@ -61,11 +61,7 @@ pub struct Rules<'m> {
 impl<'m> Rules<'m> {
     /// Views packed rules.
     pub fn new(component: Component<'m>) -> Result<Self> {
-        let alphabet = Alphabet {
-            folds: component.slice(layout::FOLDS)?,
-            compositions: component.slice(layout::COMPOSITIONS)?,
-            capitals: component.slice(layout::CAPITALS)?,
-        };
+        let alphabet = Alphabet::new(component)?;
         let abbreviations = Vocabulary::new(component.slice(layout::ABBREVIATIONS)?)?;
         let capitalised = Vocabulary::new(component.slice(layout::CAPITALISED)?)?;
         let quotes = str::from_utf8(component.slice(layout::QUOTES)?).ok().and_then(|quotes| quotes.split_once('\n'));

@@ -24,10 +24,14 @@ pub mod layout;
 mod memo;
 mod model;
 mod output;
+#[cfg(feature = "translate-extras")]
+pub mod rescore;
 mod search;
 mod source;
 mod table;
 mod translator;
+#[cfg(feature = "translate-extras")]
+pub mod transliterate;
 mod typesetter;
 
 pub use config::Config;

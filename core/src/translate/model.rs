@@ -19,6 +19,8 @@ pub struct TranslationModel<'m> {
     pub(super) class_lm: Option<LanguageModel<'m>>,
     classes: &'m [u16],
     pub(super) rules: Option<Rules<'m>>,
+    #[cfg(feature = "translate-extras")]
+    pub(super) transliterator: Option<super::transliterate::TransliterationModel<'m>>,
     extra_words: Vocabulary<'m>,
     weights: &'m [f32],
     names: &'m str,
@@ -47,6 +49,11 @@ impl<'m> TranslationModel<'m> {
             classes: component.slice(layout::CLASSES)?,
             rules: model.component(TEXT_COMPONENT).ok().map(Rules::new).transpose()?,
             extra_words: Vocabulary::new(component.slice(layout::EXTRA_WORDS)?)?,
+            #[cfg(feature = "translate-extras")]
+            transliterator: match super::transliterate::TransliterationModel::new(model) {
+                Err(crate::Error::WrongKind) => None,
+                found => Some(found?),
+            },
             weights,
             names: str::from_utf8(component.slice(layout::NAMES)?).map_err(|_| crate::Error::Corrupt)?,
         })

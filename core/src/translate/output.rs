@@ -73,6 +73,8 @@ pub struct Piece<'p, 'w, S> {
     pub choices: &'p Choices<'w, S>,
     pub glossary: &'p Glossary<'w>,
     pub boundary: Boundary,
+    #[cfg(feature = "translate-extras")]
+    pub respeller: &'p mut super::transliterate::Respeller<'w>,
 }
 
 impl<'o> Writer<'o> {
@@ -85,7 +87,7 @@ impl<'o> Writer<'o> {
         Self { output, typesetter, starts_sentence: true, states: model.begin(), summary }
     }
 
-    pub fn write<S: Score>(&mut self, piece: &Piece<S>, path: &[u32], score: S) -> Result<()> {
+    pub fn write<S: Score>(&mut self, piece: &mut Piece<S>, path: &[u32], score: S) -> Result<()> {
         self.summary.score.add(score);
         self.summary.pieces += 1;
         let ends_sentence = piece.boundary != Boundary::MoreWords;
@@ -97,7 +99,8 @@ impl<'o> Writer<'o> {
                 (part(piece.source.offset..first.token.start), part(first.token.start..last.token.end));
             self.typesetter.start_sentence(self.output, gap, own)?;
         }
-        let choices = || path.iter().filter_map(|&index| piece.choices.list.get(index as usize));
+        let list = &piece.choices.list;
+        let choices = || path.iter().filter_map(|&index| list.get(index as usize));
         for choice in choices() {
             self.write_phrase(piece, choice)?;
         }
@@ -125,12 +128,12 @@ impl<'o> Writer<'o> {
         self.output.finish(self.summary);
     }
 
-    fn write_phrase<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>) -> Result<()> {
+    fn write_phrase<S: Score>(&mut self, piece: &mut Piece<S>, choice: &Choice<S>) -> Result<()> {
         let span = usize::from(choice.start)..usize::from(choice.end);
         let Some(units @ [first, ..]) = piece.units.get(span.clone()) else { return Ok(()) };
         let start = match (choice.pair, piece.glossary.entry(first.entry)) {
             (NONE, Some((_, target))) => Some(self.typesetter.phrase(self.output, target)?),
-            (NONE, None) => Some(self.typesetter.copy(self.output, piece.source.text, &first.token)?),
+            (NONE, None) => Some(self.write_copy(piece, first)?),
             _ => self.write_words(piece, piece.choices.words(choice), units)?,
         };
         self.output.phrase(Phrase {
@@ -140,6 +143,17 @@ impl<'o> Writer<'o> {
             copied: choice.pair == NONE && first.entry == NONE,
         });
         Ok(())
+    }
+
+    /// Writes a unit that has no translation, and gives where it starts.
+    fn write_copy<S: Score>(&mut self, piece: &mut Piece<S>, unit: &Unit) -> Result<usize> {
+        #[cfg(feature = "translate-extras")]
+        if unit.token.kind == Kind::Word
+            && let Some(name) = piece.respeller.respell::<S>(piece.source.text(unit))
+        {
+            return self.typesetter.phrase(self.output, &name);
+        }
+        self.typesetter.copy(self.output, piece.source.text, &unit.token)
     }
 
     /// Writes a pair's words, with the numbers of its source put back, and gives where they start.

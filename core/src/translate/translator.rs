@@ -8,6 +8,8 @@ use super::layout::NONE;
 use super::output::{Output, Piece, Summary, Writer};
 use super::search::Search;
 use super::source::{Boundary, Source, Unit};
+#[cfg(feature = "translate-extras")]
+use super::transliterate::Respeller;
 use super::{Config, TranslationModel};
 use crate::lm::{END, State, UNKNOWN};
 use crate::workspace::{self, Arena, Memory, Stack};
@@ -28,6 +30,8 @@ pub struct Translator<'a, S> {
     units: Stack<'a, Unit>,
     choices: Choices<'a, S>,
     search: Search<'a, S>,
+    #[cfg(feature = "translate-extras")]
+    respeller: Respeller<'a>,
 }
 
 /// A piece that has been searched.
@@ -74,6 +78,8 @@ impl<'a, S: Score> Translator<'a, S> {
             units: arena.stack(config.piece_words),
             choices: Choices::new(arena, model, config),
             search: Search::new(arena, model, config),
+            #[cfg(feature = "translate-extras")]
+            respeller: Respeller::new::<S>(arena, model),
         }
     }
 
@@ -93,7 +99,7 @@ impl<'a, S: Score> Translator<'a, S> {
 
     /// Writes the best translation of `text`, which may have any length.
     pub fn translate(&mut self, text: &str, translation: &mut dyn Write) -> Result<Summary> {
-        let mut output = TextOnly { text: translation, summary: Summary::default() };
+        let mut output = TextOnly::new(translation);
         self.translate_nbest(text, 1, &mut output)?;
         Ok(output.summary)
     }
@@ -208,7 +214,13 @@ impl<'a, S: Score> Translator<'a, S> {
     }
 
     /// Writes a derivation of the piece just searched, or its best path for [`NONE`].
-    fn write(&self, source: &Source, searched: Searched, derivation: u32, writer: &mut Writer) -> Result<()> {
+    fn write(
+        &mut self,
+        source: &Source,
+        searched: Searched,
+        derivation: u32,
+        writer: &mut Writer,
+    ) -> Result<()> {
         let lattice = &self.search.lattice;
         let (path, mut score) =
             if derivation == NONE { lattice.best_path(searched.goal) } else { lattice.path(derivation) };
@@ -221,21 +233,75 @@ impl<'a, S: Score> Translator<'a, S> {
             score = ends.fold(S::ZERO, |sum, (end, memo)| sum.plus(end.times(memo.weight)));
         }
         writer.summary.beam_was_full = self.search.expander.beam.overflowed;
-        let piece = Piece {
+        let mut piece = Piece {
             model: &self.model,
             source,
             units: &self.units,
             choices: &self.choices,
             glossary: &self.glossary,
             boundary: searched.boundary,
+            #[cfg(feature = "translate-extras")]
+            respeller: &mut self.respeller,
         };
-        writer.write(&piece, &path, score)
+        writer.write(&mut piece, &path, score)
     }
 }
 
-struct TextOnly<'t> {
+/// Receives the translations of a piece, and scores each.
+#[cfg(feature = "translate-extras")]
+pub(super) trait Judge: Output {
+    /// Takes the source of the translations that follow.
+    fn start(&mut self, source: &str);
+
+    /// The score of the last one, if it could be scored.
+    fn last_score(&self) -> Option<crate::score::Total>;
+}
+
+#[cfg(feature = "translate-extras")]
+impl<S: Score> Translator<'_, S> {
+    /// Gives `output` one translation, made of what `judge` likes best of each piece.
+    pub(super) fn translate_judged(
+        &mut self,
+        text: &str,
+        judge: &mut impl Judge,
+        output: &mut dyn Output,
+    ) -> Result<()> {
+        let (mut writer, mut source) = (Writer::new(output, &self.model), Source::new(text));
+        self.search.expander.beam.overflowed = false;
+        loop {
+            let searched = self.search_piece(&source, writer.states, self.margin);
+            let end = self.units.last().map_or(source.offset, |last| last.token.end);
+            judge.start(text.get(source.offset..end).unwrap_or_default());
+            let (mut derivation, mut best) = (NONE, (None, NONE));
+            for _ in 0..self.config.nbest {
+                let Some(next) = self.next_derivation(&source, searched.goal, derivation) else { break };
+                let mut trial = Writer::new(judge, &self.model);
+                self.write(&source, searched, next, &mut trial)?;
+                trial.finish();
+                derivation = next;
+                if judge.last_score() > best.0 {
+                    best = (judge.last_score(), next);
+                }
+            }
+            self.write(&source, searched, best.1, &mut writer)?;
+            if searched.boundary == Boundary::End {
+                writer.finish();
+                return Ok(());
+            }
+            source.consume(&self.units);
+        }
+    }
+}
+
+pub(super) struct TextOnly<'t> {
     text: &'t mut dyn Write,
-    summary: Summary,
+    pub summary: Summary,
+}
+
+impl<'t> TextOnly<'t> {
+    pub fn new(text: &'t mut dyn Write) -> Self {
+        Self { text, summary: Summary::default() }
+    }
 }
 
 impl Write for TextOnly<'_> {

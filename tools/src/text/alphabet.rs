@@ -2,15 +2,32 @@
 
 use std::collections::BTreeSet;
 
+use dunnock_core::format::Tag;
+use dunnock_core::text::layout;
 use hashbrown::HashSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::compose;
 
+use crate::pack::Packer;
+
 /// No later character has a case or a plainer form.
 const LAST_FOLDED: char = '\u{1ffff}';
 
+/// Adds the sections of an alphabet that can read lines like `read` and capitalise those like `written`.
+pub fn add_alphabet<'l>(
+    packer: &mut Packer,
+    component: Tag,
+    read: impl Iterator<Item = &'l str>,
+    written: impl Iterator<Item = &'l str>,
+) {
+    let read = characters(read);
+    packer.add(component, layout::FOLDS, &folds(&read)[..]);
+    packer.add(component, layout::COMPOSITIONS, &compositions(&read)[..]);
+    packer.add(component, layout::CAPITALS, &capitals(&characters(written))[..]);
+}
+
 /// The characters of some text, composed.
-pub fn characters<'l>(lines: impl Iterator<Item = &'l str>) -> BTreeSet<char> {
+fn characters<'l>(lines: impl Iterator<Item = &'l str>) -> BTreeSet<char> {
     let mut seen: HashSet<char> = ('\0'..='\x7f').collect();
     lines
         .filter(|line| !line.is_ascii())
@@ -36,14 +53,14 @@ fn fold(character: char) -> char {
 }
 
 /// Each character that folds to one of the corpus, with what it folds to.
-pub fn folds(corpus: &BTreeSet<char>) -> Vec<[u32; 2]> {
+fn folds(corpus: &BTreeSet<char>) -> Vec<[u32; 2]> {
     let known: HashSet<char> = corpus.iter().map(|&character| fold(character)).collect();
     let pairs = ('\u{80}'..=LAST_FOLDED).map(|character| [character, fold(character)]);
     pairs.filter(|[from, to]| from != to && known.contains(to)).map(|pair| pair.map(u32::from)).collect()
 }
 
 /// The steps that compose each character of the corpus. Hangul needs no table.
-pub fn compositions(corpus: &BTreeSet<char>) -> Vec<[u32; 3]> {
+fn compositions(corpus: &BTreeSet<char>) -> Vec<[u32; 3]> {
     let mut steps = BTreeSet::new();
     for character in corpus.iter().filter(|character| !('가'..='힣').contains(character)) {
         let mut parts = character.nfd();
@@ -57,7 +74,7 @@ pub fn compositions(corpus: &BTreeSet<char>) -> Vec<[u32; 3]> {
 }
 
 /// The capital of each small letter beyond ASCII that has exactly one.
-pub fn capitals(corpus: &BTreeSet<char>) -> Vec<[u32; 2]> {
+fn capitals(corpus: &BTreeSet<char>) -> Vec<[u32; 2]> {
     let letters: BTreeSet<char> = corpus
         .iter()
         .flat_map(|character| character.to_lowercase())

@@ -7,7 +7,7 @@ use dunnock_core::text::{GLUE, Kind, Rules, is_double_quote, layout};
 use dunnock_core::translate::TEXT_COMPONENT;
 use hashbrown::HashSet;
 
-use super::alphabet;
+use super::add_alphabet;
 use crate::io::{Lines, ModelFile};
 use crate::pack::Packer;
 use crate::words::Words;
@@ -25,14 +25,8 @@ pub struct LearnedRules {
 impl LearnedRules {
     /// Learns how to read `lines`, and how to write their translations, `written`.
     pub fn new(lines: &Lines, written: &Lines) -> Result<Self> {
-        let (mut packer, characters) = (Packer::default(), alphabet::characters(lines.iter()));
-        packer.add(TEXT_COMPONENT, layout::FOLDS, &alphabet::folds(&characters)[..]);
-        packer.add(TEXT_COMPONENT, layout::COMPOSITIONS, &alphabet::compositions(&characters)[..]);
-        packer.add(
-            TEXT_COMPONENT,
-            layout::CAPITALS,
-            &alphabet::capitals(&alphabet::characters(written.iter()))[..],
-        );
+        let mut packer = Packer::default();
+        add_alphabet(&mut packer, TEXT_COMPONENT, lines.iter(), written.iter());
         packer.add_bytes(TEXT_COMPONENT, layout::ABBREVIATIONS, Words::default().pack()?);
         packer.add_bytes(TEXT_COMPONENT, layout::CAPITALISED, Words::default().pack()?);
         packer.add(TEXT_COMPONENT, layout::QUOTES, usual_quotes(written).as_str());

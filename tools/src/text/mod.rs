@@ -5,6 +5,7 @@ mod learn;
 mod source;
 mod target;
 
+pub use alphabet::add_alphabet;
 pub use learn::LearnedRules;
 pub use source::{source_sentences, split_compounds};
 pub use target::target_sentences;

@@ -66,6 +66,13 @@ impl ParallelText {
         self.target.push(target);
     }
 
+    /// The pairs on some lines.
+    pub fn subset(&self, lines: impl Iterator<Item = usize>) -> Self {
+        let mut subset = Self::default();
+        lines.for_each(|line| subset.push(self.source.get(line), self.target.get(line)));
+        subset
+    }
+
     /// The same pairs the other way round.
     pub fn reversed(self) -> Self {
         Self { source: self.target, target: self.source }
@@ -140,7 +147,7 @@ fn read_target(text: &ParallelText, monolingual: &Lines, tokenized: bool) -> Res
         .with(|rules| target_sentences(rules, [&text.target, monolingual].into_iter()))
 }
 
-fn usable_lines(source: &Sentences, target: &Sentences) -> (Vec<usize>, PairCounts) {
+pub(super) fn usable_lines(source: &Sentences, target: &Sentences) -> (Vec<usize>, PairCounts) {
     let (mut lines, mut counts) = (Vec::new(), PairCounts::default());
     // A script that is cut into characters has more tokens throughout.
     let usual = (source.ids.len() as f64

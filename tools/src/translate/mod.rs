@@ -14,8 +14,10 @@ mod pack;
 mod phrase_counts;
 mod phrase_table;
 mod prune;
+pub mod rescore;
 mod system;
 mod train;
+pub mod transliterate;
 mod trie;
 pub mod tune;
 
@@ -25,4 +27,4 @@ pub use nbest::{Translation, Translations};
 pub use pack::Precision;
 pub use phrase_table::PhraseTable;
 pub use system::{Feature, FeatureKind, Reordering, System};
-pub use train::{Report, TrainOptions, TrainingText, train};
+pub use train::{MIN_DEV, Report, TrainOptions, TrainingText, train};

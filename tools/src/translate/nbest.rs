@@ -2,7 +2,12 @@
 
 use std::fmt::{self, Write};
 
-use dunnock_core::translate::{Output, Phrase, Summary, TranslationModel};
+use anyhow::Result;
+use dunnock_core::Model;
+use dunnock_core::translate::{Config, Output, Phrase, Summary, TranslationModel, Translator};
+use rayon::prelude::*;
+
+use crate::io::Lines;
 
 /// A translation with all that is known of it.
 #[derive(Clone, Debug, Default)]
@@ -43,9 +48,35 @@ impl Output for Translations {
     }
 }
 
+/// What `work` makes of each line's index and its `count` best translations, on all threads.
+pub(super) fn map_lists<T: Send>(
+    model: &Model,
+    lines: &Lines,
+    count: usize,
+    work: impl Fn(usize, Vec<Translation>) -> T + Sync,
+) -> Result<Vec<T>> {
+    let (model, config) = (TranslationModel::new(model)?, Config { nbest: count, ..Config::default() });
+    let translate = |indices: &[usize]| {
+        let mut memory = Box::new_uninit_slice(Translator::<f32>::workspace_size(&model, &config)?);
+        let mut translator = Translator::<f32>::new(&model, &config, &mut memory)?;
+        let results = indices.iter().map(|&line| {
+            let mut output = Translations::default();
+            translator.translate_nbest(lines.get(line), count, &mut output)?;
+            Ok(work(line, output.list))
+        });
+        results.collect::<Result<Vec<T>>>()
+    };
+    let indices: Vec<usize> = (0..lines.len()).collect();
+    Ok(indices.par_chunks(64).map(translate).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
 /// In Moses's formats a bar is syntax, and this is how they spell one in text.
 pub(super) fn escape(text: &str) -> String {
     text.replace('|', "&#124;")
+}
+
+pub(super) fn unescape(text: &str) -> String {
+    text.replace("&#124;", "|")
 }
 
 /// Rounds to four decimals, which hides the last bits of fixed point.

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
-use dunnock_core::Score;
 use dunnock_core::lm::{LanguageModel, UNKNOWN};
 use dunnock_core::translate::layout::{self, Column, Header, ORIENTATIONS};
 use dunnock_core::translate::{COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
+use dunnock_core::{Model, Score};
 use rayon::prelude::*;
 
 use super::codebook::{Codebook, bytes_for};
@@ -130,6 +130,7 @@ impl System {
         let word_bytes = self.add_sources(&mut packer, pairs, &write_pair)?;
         packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes, &features));
         lm.add_to(&mut packer);
+        self.attachments.iter().for_each(|file| copy_sections(&mut packer, &file.model()));
         Ok(packer)
     }
 
@@ -237,6 +238,13 @@ impl System {
         packer.add(COMPONENT, layout::ROOTS, &roots[..]);
         packer.add_bytes(COMPONENT, layout::TRIE, trie);
         Ok(word_bytes)
+    }
+}
+
+/// Adds all sections of `model`, in place of any of the same name.
+pub(super) fn copy_sections(packer: &mut Packer, model: &Model) {
+    for section in model.sections() {
+        packer.add(section.component, section.tag, model.contents(section).unwrap_or_default());
     }
 }
 

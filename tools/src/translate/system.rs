@@ -1,5 +1,7 @@
 //! A whole translation system, before it is packed.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use dunnock_core::text::layout::SPLITS_COMPOUNDS;
 use dunnock_core::text::split_compound;
@@ -7,7 +9,7 @@ use dunnock_core::translate::layout::{FeatureMap, NONE, ORIENTATIONS};
 use dunnock_core::{Fixed, Score};
 
 use super::{ClassModel, PhraseTable};
-use crate::io::Lines;
+use crate::io::{Lines, ModelFile};
 use crate::lm::Ngrams;
 use crate::sentences::Sentences;
 use crate::text::{LearnedRules, source_sentences};
@@ -29,6 +31,8 @@ pub struct System {
     pub table_limit: usize,
     /// How to read and write text. A tokenised system has none.
     pub rules: Option<LearnedRules>,
+    /// Models whose sections are packed with it: a transliterator, say, or a rescorer.
+    pub attachments: Vec<Arc<ModelFile>>,
 }
 
 /// One or more values of a translation, with their weights.
@@ -106,7 +110,8 @@ impl System {
 
     /// The same settings and weights with other phrases and n-grams.
     pub fn with_parts(&self, table: PhraseTable, lm: Ngrams, classes: Option<ClassModel>) -> Self {
-        Self { table, lm, classes, features: self.features.clone(), rules: self.rules.clone(), ..*self }
+        let (features, attachments) = (self.features.clone(), self.attachments.clone());
+        Self { table, lm, classes, features, rules: self.rules.clone(), attachments, ..*self }
     }
 
     /// The source words that the decoder will see in each line. Unknown ones are [`NONE`].

@@ -1,26 +1,30 @@
 //! From parallel text to a tuned system.
 
 use std::io::Cursor;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use dunnock_core::lm::{MAX_ORDER, UNKNOWN};
+use dunnock_core::translate::rescore::NBEST;
 use hashbrown::HashSet;
 
 use super::classes::word_classes;
 use super::corpus::{PairCounts, Prepared};
 use super::estimate::{REORDERING, phrase_table};
 use super::lexical::Aligned;
-use super::tune::{Tuner, normalised, tune};
+use super::rescore::{Draft, Gain, Lists};
+use super::transliterate::{self, Spellings};
+use super::tune::{Tuner, for_lines, normalised, tune};
 use super::{ClassModel, Feature, FeatureKind, ParallelText, Precision, System};
 use crate::align::{AlignOptions, Aligner, Link, Method};
-use crate::io::{Lines, TextReader};
+use crate::io::{Lines, ModelFile, TextReader};
 use crate::lm::{self, Corpus, Mixture, Ngrams};
 use crate::sentences::Sentences;
 
 /// Without a dev set, a tenth of the pairs is set aside, within these bounds. With fewer there is no tuning.
 const SET_ASIDE: (usize, usize) = (100, 1000);
 /// Weights tuned on fewer sentences than this are worse than the defaults.
-const MIN_DEV: usize = 50;
+pub const MIN_DEV: usize = 50;
 /// More sentences than this make tuning slower and no better.
 const MAX_DEV: usize = 3000;
 const ROUNDS: usize = 6;
@@ -47,6 +51,8 @@ pub struct TrainOptions {
     pub max_size: Option<usize>,
     /// How the model is to be packed.
     pub precision: Precision,
+    /// Whether to add a rescorer, which needs pairs to tune on.
+    pub rescore: bool,
 }
 
 impl Default for TrainOptions {
@@ -61,6 +67,7 @@ impl Default for TrainOptions {
             tuner: Tuner::default(),
             max_size: None,
             precision: Precision::Folded,
+            rescore: false,
         }
     }
 }
@@ -74,6 +81,8 @@ pub struct TrainingText {
     pub dev: Option<ParallelText>,
     /// More text of the target language, for the n-gram model.
     pub monolingual: Lines,
+    /// Names in both scripts, for a transliterator. Without them, those of the corpus serve.
+    pub spellings: Spellings,
 }
 
 /// What training did.
@@ -82,6 +91,8 @@ pub struct Report {
     pub pairs: PairCounts,
     /// How many pairs it tuned on, and their BLEU in the last round.
     pub tuning: Option<(usize, f64)>,
+    /// What the rescorer gained on those pairs.
+    pub rescoring: Option<Gain>,
 }
 
 /// Trains a whole system, still to be cut to `max_size` and packed. Threads do not change the result.
@@ -101,17 +112,45 @@ pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Rep
         Some(dev) => (all.clone(), usable_dev(dev)?),
         None => set_aside(&prepared, &text.corpus),
     };
+    ensure!(
+        !options.rescore || dev.source.len() >= MIN_DEV,
+        "a rescorer must be tuned, on a dev set of {MIN_DEV} pairs or more or with a corpus of {}",
+        10 * SET_ASIDE.0
+    );
     let (mut system, mut tuning) = (trainer.build(&training)?, None);
     if dev.source.len() >= MIN_DEV {
         tuning = Some((dev.source.len(), tune_for_size(&mut system, &dev, options)?));
     }
+    let lines = training.iter().map(|&pair| prepared.lines[pair]);
+    let rescorer =
+        options.rescore.then(|| rescorer(&system, &text.corpus.subset(lines), &dev, options)).transpose()?;
     if training.len() < all.len() {
         let weights = system.weights();
         drop(system);
         system = trainer.build(&all)?;
         system.set_weights(weights);
     }
-    Ok((system, Report { pairs: prepared.counts, tuning }))
+    let transliterator = match text.spellings.is_empty() {
+        true => transliterate::from_phrase_table(&system.table)?,
+        false => Some(text.spellings.train()?),
+    };
+    let (rescorer, rescoring) = rescorer.unzip();
+    system.attachments = transliterator.into_iter().chain(rescorer).map(Arc::new).collect();
+    Ok((system, Report { pairs: prepared.counts, tuning, rescoring }))
+}
+
+/// A rescorer for `system`. Neither of them may have seen `dev`.
+fn rescorer(
+    system: &System,
+    corpus: &ParallelText,
+    dev: &ParallelText,
+    options: &TrainOptions,
+) -> Result<(ModelFile, Gain)> {
+    let file = for_lines(system, &dev.source, options.precision)?;
+    let mut draft = Draft::new(&file.model())?;
+    draft.learn(corpus)?;
+    let gain = draft.tune(&Lists::translate(&file.model(), dev.source.clone(), NBEST)?, &dev.target)?;
+    Ok((draft.finish()?, gain))
 }
 
 /// For each pair, the first that shares its source or its target. Several translations of one sentence
@@ -200,6 +239,7 @@ impl Trainer<'_> {
             distortion_limit: options.distortion_limit,
             table_limit: 20,
             rules,
+            attachments: Vec::new(),
         })
     }
 

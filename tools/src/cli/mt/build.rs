@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::value_parser;
 
 use crate::cli::options::{MemoryLimit, byte_size, save};
-use crate::io::{Lines, check_output};
+use crate::io::{Lines, TextReader, check_output};
 use crate::translate::moses::{self, Ini};
+use crate::translate::transliterate::Spellings;
 use crate::translate::tune::Tuner;
 use crate::translate::{ParallelText, Precision, System, TrainOptions, TrainingText, train};
 
@@ -98,6 +99,12 @@ pub struct Train {
     /// The longest jump between phrases, in words
     #[arg(long, value_name = "N", default_value_t = TrainOptions::default().distortion_limit as u8)]
     distortion_limit: u8,
+    /// Add a rescorer, which translates better and much more slowly
+    #[arg(long)]
+    rescore: bool,
+    /// Names in both scripts, as lines of SOURCE<TAB>TARGET, to learn transliteration from [default: those of the corpus]
+    #[arg(long, value_name = "FILE")]
+    spellings: Option<PathBuf>,
     /// Write the system into this folder as Moses's text files too
     #[arg(long, value_name = "FOLDER")]
     moses: Option<PathBuf>,
@@ -108,7 +115,7 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         self.output.memory.apply()?;
-        let inputs = || self.corpus.iter().chain(&self.dev).chain(&self.mono);
+        let inputs = || self.corpus.iter().chain(&self.dev).chain(&self.mono).chain(&self.spellings);
         let exported = self
             .moses
             .iter()
@@ -124,6 +131,7 @@ impl Train {
             tuner: self.tuner,
             max_size: self.output.max_size,
             precision: self.output.precision(Precision::Folded),
+            rescore: self.rescore,
             ..TrainOptions::default()
         };
         let (system, report) = train(&self.read()?, &options)?;
@@ -132,6 +140,9 @@ impl Train {
             Some((pairs, bleu)) => eprintln!("tuned on {pairs} pairs, with BLEU {bleu:.2}"),
             None if self.tuner == Tuner::None => {}
             None => eprintln!("too few pairs to tune on: the default weights stand"),
+        }
+        if let Some(gain) = report.rescoring {
+            eprintln!("rescoring raises their BLEU from {:.2} to {:.2}", gain.before, gain.after);
         }
         self.output.write(system, options.precision, |system| {
             self.moses.iter().try_for_each(|folder| moses::export(system, folder))
@@ -146,6 +157,12 @@ impl Train {
             corpus: read(&self.corpus)?,
             dev: (!self.dev.is_empty()).then(|| read(&self.dev)).transpose()?,
             monolingual: self.mono.as_deref().map(Lines::read).transpose()?.unwrap_or_default(),
+            spellings: self
+                .spellings
+                .as_deref()
+                .map(|path| Spellings::read_names(TextReader::open(path)?))
+                .transpose()?
+                .unwrap_or_default(),
         })
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::value_parser;
 use dunnock_core::Score;
+use dunnock_core::translate::rescore::{self, NBEST, Rescorer, RescoringModel};
 use dunnock_core::translate::{Config, MAX_BEAM, MAX_NBEST, Phrase, TranslationModel, Translator};
 use serde_json::{Map, Value, json};
 
@@ -36,6 +37,9 @@ pub struct Translate {
     /// Print JSON Lines with the text, score, phrases and features
     #[arg(long)]
     json: bool,
+    /// Leave the model's rescorer out, which is faster. An N-best list always does
+    #[arg(long)]
+    no_rescore: bool,
     #[arg(long, value_enum, default_value_t)]
     scoring: Scoring,
 }
@@ -45,25 +49,50 @@ impl Translate {
         let file = ModelFile::open(&self.model)?;
         let model = TranslationModel::new(&file.model())
             .with_context(|| format!("{} has no usable translator", self.model.display()))?;
-        with_score!(self.scoring, S => self.translate_all::<S>(&model))
+        let rescores = !self.no_rescore
+            && self.nbest.is_none()
+            && file.model().component(rescore::layout::COMPONENT).is_ok();
+        let rescoring = rescores.then(|| RescoringModel::new(&file.model())).transpose()?;
+        with_score!(self.scoring, S => self.translate_all::<S>(&model, rescoring.as_ref()))
     }
 
-    fn translate_all<S: Score>(&self, model: &TranslationModel) -> Result<()> {
+    fn translate_all<S: Score>(
+        &self,
+        model: &TranslationModel,
+        rescoring: Option<&RescoringModel>,
+    ) -> Result<()> {
         let glossary = self.glossary.as_deref().map(read_glossary).transpose()?.unwrap_or_default();
-        let (beam, nbest) = (self.beam as usize, self.nbest.unwrap_or(1) as usize);
-        let config = Config { beam, nbest, glossary_entries: glossary.lines().count(), ..Config::default() };
-        let mut memories = workspaces(Translator::<S>::workspace_size(model, &config)?);
-        let translators = memories.iter_mut().map(|memory| Translator::<S>::new(model, &config, memory));
-        let mut translators = translators.collect::<Result<Vec<_>, _>>()?;
-        translators.iter_mut().try_for_each(|translator| translator.set_glossary(&glossary))?;
+        let nbest = if rescoring.is_some() { NBEST } else { self.nbest.unwrap_or(1) as usize };
+        let config = Config {
+            beam: self.beam as usize,
+            nbest,
+            glossary_entries: glossary.lines().count(),
+            ..Config::default()
+        };
+        let (size, limits) = (Translator::<S>::workspace_size(model, &config)?, rescore::Config::default());
+        let mut memories =
+            workspaces(size + rescoring.map_or(Ok(0), |model| Rescorer::workspace_size(model, &limits))?);
+        let mut workers = Vec::new();
+        for (memory, rest) in memories.iter_mut().map(|memory| memory.split_at_mut(size)) {
+            let mut translator = Translator::<S>::new(model, &config, memory)?;
+            translator.set_glossary(&glossary)?;
+            workers
+                .push((translator, rescoring.map(|model| Rescorer::new(model, &limits, rest)).transpose()?));
+        }
         let (mut reader, mut output) = (TextReader::open(&self.text)?, io::stdout().lock());
-        map_lines(&mut reader, &mut output, &mut translators, |translator, index, line, text| {
+        map_lines(&mut reader, &mut output, &mut workers, |(translator, rescorer), index, line, text| {
             if !(self.json || self.segments || self.nbest.is_some()) {
-                translator.translate(line, text)?;
+                match rescorer {
+                    Some(rescorer) => rescorer.translate(translator, line, text)?,
+                    None => translator.translate(line, text)?,
+                };
                 return Ok(writeln!(text)?);
             }
             let mut translations = Translations::default();
-            translator.translate_nbest(line, config.nbest, &mut translations)?;
+            match rescorer {
+                Some(rescorer) => rescorer.translate_to(translator, line, &mut translations)?,
+                None => translator.translate_nbest(line, nbest, &mut translations).map(drop)?,
+            }
             Ok(self.write_details(model, index, line, &translations.list, text)?)
         })
     }

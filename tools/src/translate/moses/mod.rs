@@ -56,6 +56,7 @@ impl Ini {
             table_limit: self.table_limit,
             rules: None,
             classes: None,
+            attachments: Vec::new(),
         })
     }
 }

@@ -3,19 +3,21 @@
 mod mert;
 mod mira;
 mod pool;
+mod smooth;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use dunnock_core::translate::{Config, TranslationModel, Translator};
 use hashbrown::HashSet;
 pub use pool::{Candidate, Pool};
 use rayon::prelude::*;
+pub use smooth::fit;
 
 use super::extract::phrase_key;
 use super::lms::PackedLms;
-use super::{ParallelText, Precision, System, Translation, Translations};
+use super::nbest::map_lists;
+use super::{ParallelText, Precision, System, Translation};
 use crate::eval::bleu::Bleu;
-use crate::io::{ModelFile, progress_bar};
+use crate::io::{Lines, ModelFile, progress_bar};
 
 const NBEST: usize = 100;
 /// The weights of the last few rounds are averaged, which evens out the luck of each.
@@ -54,7 +56,7 @@ pub fn normalised(mut weights: Vec<f32>) -> Vec<f32> {
 /// Tunes every weight but the first, that of unknown words, and gives the last round's BLEU on `dev`.
 pub(super) fn tune(system: &mut System, dev: &ParallelText, tuner: Tuner, rounds: usize) -> Result<f64> {
     let progress = progress_bar("tuning", Some(rounds as u64));
-    let (lm, pairs) = (PackedLms::new(system, false)?, usable_pairs(system, dev)?);
+    let (lm, pairs) = (PackedLms::new(system, false)?, usable_pairs(system, &dev.source)?);
     let bleu = Bleu { tokenized: system.rules.is_none(), lowercase: false };
     let (mut pool, mut history, mut score) = (Pool::new(dev.source.len()), Vec::new(), 0.0);
     for round in progress.wrap_iter(0..rounds) {
@@ -72,12 +74,18 @@ pub(super) fn tune(system: &mut System, dev: &ParallelText, tuner: Tuner, rounds
     Ok(score)
 }
 
-/// The pairs whose source is in `dev`, which are all that tuning needs to pack.
-fn usable_pairs(system: &System, dev: &ParallelText) -> Result<Vec<u32>> {
+/// A model that has only the pairs that `lines` need.
+pub(super) fn for_lines(system: &System, lines: &Lines, precision: Precision) -> Result<ModelFile> {
+    let lm = PackedLms::new(system, false)?;
+    system.pack(&lm, &system.rank(&lm, usable_pairs(system, lines)?)?, precision)?.finish()
+}
+
+/// The pairs whose source is in `lines`, which are all that tuning needs to pack.
+fn usable_pairs(system: &System, lines: &Lines) -> Result<Vec<u32>> {
     let table = &system.table;
     let longest = (0..table.len()).map(|pair| table.source(pair).len()).max().unwrap_or(1);
     let mut phrases = HashSet::new();
-    for words in system.source_ids(&dev.source)? {
+    for words in system.source_ids(lines)? {
         phrases.extend((1..=longest).flat_map(|length| words.windows(length)).map(phrase_key));
     }
     Ok((0..table.len() as u32)
@@ -87,22 +95,12 @@ fn usable_pairs(system: &System, dev: &ParallelText) -> Result<Vec<u32>> {
 }
 
 fn candidates(file: &ModelFile, dev: &ParallelText, bleu: Bleu) -> Result<Vec<Vec<Candidate>>> {
-    let (model, config) =
-        (TranslationModel::new(&file.model())?, Config { nbest: NBEST, ..Config::default() });
-    let lines: Vec<usize> = (0..dev.source.len()).collect();
-    let translate = |lines: &[usize]| {
-        let mut memory = Box::new_uninit_slice(Translator::<f32>::workspace_size(&model, &config)?);
-        let mut translator = Translator::<f32>::new(&model, &config, &mut memory)?;
-        let lists = lines.iter().map(|&line| {
-            let (mut output, statistics) = (Translations::default(), bleu.against(&[dev.target.get(line)]));
-            translator.translate_nbest(dev.source.get(line), NBEST, &mut output)?;
-            let candidate = |found: &Translation| Candidate {
-                features: found.summary.features[1..].iter().map(|value| value.to_f32()).collect(),
-                statistics: statistics(&found.text),
-            };
-            Ok(output.list.iter().map(candidate).collect())
-        });
-        lists.collect::<Result<Vec<_>>>()
-    };
-    Ok(lines.par_chunks(64).map(translate).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    map_lists(&file.model(), &dev.source, NBEST, |line, list| {
+        let statistics = bleu.against(&[dev.target.get(line)]);
+        let candidate = |found: &Translation| Candidate {
+            features: found.summary.features[1..].iter().map(|value| value.to_f32()).collect(),
+            statistics: statistics(&found.text),
+        };
+        list.iter().map(candidate).collect()
+    })
 }

@@ -1,5 +1,10 @@
 //! Translation.
 
+#[cfg(feature = "translate-extras")]
+mod rescore;
+#[cfg(feature = "translate-extras")]
+mod transliterate;
+
 use core::ffi::{c_char, c_void};
 use core::fmt::{self, Write};
 

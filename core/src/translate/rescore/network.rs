@@ -1,0 +1,136 @@
+//! A language model that also sees the other language (Devlin et al., 2014): a small network in integers.
+//!
+//! It predicts a word's class and then the word within that class. Words are numbered by frequency and a
+//! class is the square root of an id, so either choice is among few.
+
+use core::ops::Range;
+
+use super::Pair;
+use super::layout::{EDGE, EMBEDDING, FRACTION_BITS, HIDDEN, HISTORY, REACH, SLOTS, UNKNOWN};
+use super::math::{exp_minus, ln};
+use crate::format::take;
+use crate::{Result, dispatch};
+
+/// The bits after the point in the hidden units.
+const HIDDEN_BITS: u32 = 8;
+/// No class has more words than this, as ids have 16 bits.
+const WIDEST: usize = 512;
+
+/// One prediction for a network to make.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Question {
+    /// The words before, and then those around the partner.
+    pub context: [u16; SLOTS],
+    /// The word to predict.
+    pub word: u16,
+}
+
+impl Pair<'_> {
+    /// The prediction of each word of a side and of its end, for networks that know so many words.
+    pub fn questions(&self, side: usize, known: [u32; 2]) -> impl Iterator<Item = Question> {
+        let word = move |side: usize, place: usize| match self.words[side].get(place) {
+            Some(&word) if u32::from(word) < known[side] => word,
+            Some(_) => UNKNOWN,
+            None => EDGE,
+        };
+        let partners = self.partners[side].iter().take(self.words[side].len()).map(|&place| place.into());
+        partners.chain([self.words[1 - side].len()]).enumerate().map(move |(place, partner)| Question {
+            context: core::array::from_fn(|slot| match slot.checked_sub(HISTORY) {
+                None => word(side, place.wrapping_sub(slot + 1)),
+                Some(offset) => word(1 - side, (partner + offset).wrapping_sub(REACH)),
+            }),
+            word: word(side, place),
+        })
+    }
+}
+
+impl Question {
+    /// The two choices that lead to the word: the output rows that compete, and the one that is right.
+    #[inline(always)]
+    pub fn choices(&self, words: usize) -> [(Range<usize>, usize); 2] {
+        let (word, classes) = (usize::from(self.word), class_count(words));
+        let class = word.isqrt();
+        let members = classes + class * class..classes + words.min((class + 1) * (class + 1));
+        [(0..classes, class), (members, classes + word)]
+    }
+
+    /// The embedding of each slot, for a network that predicts among so many words.
+    #[inline(always)]
+    pub fn embeddings(&self, words: usize) -> [usize; SLOTS] {
+        core::array::from_fn(|slot| usize::from(self.context[slot]) + if slot < HISTORY { 0 } else { words })
+    }
+
+    pub(super) fn hash(&self) -> u32 {
+        let mix = |hash: u32, &word: &u16| (hash.rotate_left(5) ^ u32::from(word)).wrapping_mul(0x9e37_79b1);
+        self.context.iter().chain([&self.word]).fold(0, mix)
+    }
+}
+
+/// The number of classes of so many words.
+#[inline(always)]
+pub fn class_count(words: usize) -> usize {
+    words.saturating_sub(1).isqrt() + 1
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Network<'m> {
+    words: usize,
+    embeddings: &'m [[i8; EMBEDDING]],
+    hidden: &'m [[i8; SLOTS * EMBEDDING]],
+    outputs: &'m [[i8; HIDDEN]],
+}
+
+#[inline(always)]
+fn dot<const N: usize>(weights: &[i8; N], values: &[i16; N]) -> i32 {
+    let products = weights.iter().zip(values).map(|(&weight, &value)| i32::from(weight) * i32::from(value));
+    products.fold(0, i32::wrapping_add)
+}
+
+impl<'m> Network<'m> {
+    /// Views a network that predicts among `words` and sees `others` too.
+    pub fn new(mut section: &'m [u8], words: u16, others: u16) -> Result<Self> {
+        let words = usize::from(words);
+        let embeddings = take(&mut section, words + usize::from(others))?;
+        let hidden = take(&mut section, HIDDEN)?;
+        Ok(Self { words, embeddings, hidden, outputs: take(&mut section, class_count(words) + words)? })
+    }
+
+    /// The log probability, with 16 bits after the point.
+    pub fn answer(&self, question: &Question) -> i32 {
+        dispatch!(_ => {
+            let hidden = self.hidden_units(question);
+            let [class, word] = question.choices(self.words);
+            self.choose(&hidden, class).saturating_add(self.choose(&hidden, word))
+        })
+    }
+
+    #[inline(always)]
+    fn hidden_units(&self, question: &Question) -> [i16; HIDDEN] {
+        let mut input = [0; SLOTS * EMBEDDING];
+        for (slot, index) in input.as_chunks_mut().0.iter_mut().zip(question.embeddings(self.words)) {
+            *slot = self.embeddings.get(index).unwrap_or(&[0; EMBEDDING]).map(i16::from);
+        }
+        let mut units = [1 << HIDDEN_BITS; HIDDEN];
+        for (unit, row) in units.iter_mut().zip(self.hidden).skip(1) {
+            let sum = dot(row, &input) >> (FRACTION_BITS[0] + FRACTION_BITS[1] - HIDDEN_BITS);
+            *unit = sum.clamp(0, i16::MAX.into()) as i16;
+        }
+        units
+    }
+
+    #[inline(always)]
+    fn choose(&self, hidden: &[i16; HIDDEN], (rows, right): (Range<usize>, usize)) -> i32 {
+        let (mut scores, mut best) = ([0; WIDEST], i32::MIN);
+        let outputs = self.outputs.get(rows.clone()).unwrap_or_default();
+        for (score, row) in scores.iter_mut().zip(outputs) {
+            *score = dot(row, hidden) << (16 - HIDDEN_BITS - FRACTION_BITS[2]);
+            best = best.max(*score);
+        }
+        let mut sum = 0;
+        for score in scores.iter().take(outputs.len()) {
+            sum += exp_minus(best.abs_diff(*score));
+        }
+        let own = scores.get(right - rows.start).copied().unwrap_or_default();
+        own.saturating_sub(best).saturating_sub(ln(sum.into()) as i32)
+    }
+}
