@@ -1,6 +1,6 @@
 """Commands and keywords, and their speed beside PocketSphinx. Needs: pip install pocketsphinx soundfile numpy.
 
-commands.py [SECTION...]; the sections are coffee, noise, speed, keywords, digits and firmware.
+commands.py [SECTION...]; the sections are coffee, noise, speed, keywords, digits, others and firmware.
 """
 
 import json
@@ -21,6 +21,13 @@ from speech import EN_US, RATE, Samples
 
 SLOTS = ["coffeeDrink", "size", "roast", "numberOfShots", "milkAmount", "sugarAmount"]
 FIRMWARE_SIZE = "550KB"
+CARDS = "/usr/share/pocketsphinx/test/data/cards/cards.gram"
+PHRASES = {
+    "six phrases": "okay google,hey siri,alexa,terminator,hey mycroft,smart mirror",
+    "twelve new phrases": "hey thermostat,okay kitchen,hello camera,hey jupiter,okay piano,lights please,hey buddy,"
+    "calculator,margarita,hey robot,dear diary,good morning radio",
+    "carriage": "carriage",
+}
 
 
 def corpus(name: str, table: str = "transcripts.tsv") -> tuple[list[Path], list[str]]:
@@ -140,6 +147,24 @@ def digits(folder: Path) -> None:
     print_table(["WER, test", "WER, train", "other sentences accepted"], [[*rows, accepted(model)]])
 
 
+def others(folder: Path) -> None:
+    """False accepts, on the half of LibriSpeech that the thresholds were set on, the other half, and AN4's test set."""
+    talk, said = corpus("librispeech")
+    an4, rows = corpus("an4/test")[0], []
+    grammars = [data("speech/coffee/coffee.gram"), ROOT / "examples/grammars/robot.gram", Path(CARDS)]
+    for grammar in [*grammars, data("speech/digits/digit.gram")]:
+        model = pack(folder, "--grammar", grammar)
+        sets = [results(model, files) for files in [talk[::2], talk[1::2], an4]]
+        rows.append([grammar.stem, *(share([bool(result["text"]) for result in heard]) for heard in sets)])
+    for name, phrases in PHRASES.items():
+        (folder / "keywords.txt").write_text(phrases.replace(",", "\n"))
+        model = pack(folder, "--keywords", folder / "keywords.txt")
+        heard = zip(results(model, [*talk, *an4]), said + [""] * len(an4), strict=True)
+        alarms = [sum(keyword not in text for keyword in result["keywords"]) for result, text in heard]
+        rows.append([name, sum(alarms[:80]), sum(alarms[80 : len(talk)]), sum(alarms[len(talk) :])])
+    print_table(["", "LibriSpeech, tuned on", "LibriSpeech, held out", "AN4 test"], rows)
+
+
 def firmware(folder: Path) -> None:
     model, files = coffee_model(folder, "--max-size", FIRMWARE_SIZE), corpus("coffee", "labels.tsv")[0]
     recordings = [folder / f"{index}.raw" for index in range(len(files))]
@@ -153,7 +178,7 @@ def firmware(folder: Path) -> None:
     print_table(["Cortex-M4", ""], [*rows, ("the bits of the host", emulated.stdout == host.stdout)])
 
 
-SECTIONS = {part.__name__: part for part in [coffee, noise, speed, keywords, digits, firmware]}
+SECTIONS = {part.__name__: part for part in [coffee, noise, speed, keywords, digits, others, firmware]}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

@@ -57,9 +57,33 @@ fn commands_give_slots_and_other_speech_is_rejected() {
     );
     scratch.dunnock("asr export m.dnk -o m.h --name a;b", &[], "").fails_with("not a C name");
     import(&scratch, "--grammar robot.gram --max-size 10KB").fails_with("the smallest that works");
+    scratch.write("tags.gram", "public <a> = go {x=1} {y=2} [left] {z} {w};");
+    import(&scratch, "--grammar tags.gram").ok();
+    assert_eq!(
+        scratch.dunnock("asr understand m.dnk", &[], "go left\n").ok(),
+        "a\tx=1\ty=2\tz=left\tw=left\n"
+    );
+    scratch.write("bad.gram", "public <a> = go { };");
+    import(&scratch, "--grammar bad.gram").fails_with("bad.gram:1:17: a tag needs a name");
+    scratch.write("bad.gram", "public <a> = \u{1b}c;");
+    import(&scratch, "--grammar bad.gram").fails_with("`\\u{1b}c`");
     scratch.write("bad.gram", "public <a> = go\n  qqzzx;");
     import(&scratch, "--grammar bad.gram")
         .fails_with("bad.gram:2:3: the word `qqzzx` is not in the dictionary");
+}
+
+#[test]
+fn neither_hiss_nor_a_piece_of_a_sentence_is_a_command() {
+    let Some((scratch, recordings)) = setup() else { return };
+    scratch.write("g.gram", "public <a> = six | yes | ten | go;");
+    import(&scratch, "--grammar g.gram").ok();
+    let mut random = fastrand::Rng::with_seed(1);
+    scratch.write("hiss.raw", (0..48_000).map(|_| random.i16(-30..30)).collect::<Vec<_>>().as_bytes());
+    let other = recordings.join("librivox/sense_and_sensibility_01_austen_64kb-0880.wav");
+    assert_eq!(
+        scratch.dunnock("asr transcribe m.dnk hiss.raw go.raw {} --stream", &[&other], "").ok(),
+        "\n\n\n"
+    );
 }
 
 #[test]
@@ -78,6 +102,14 @@ fn a_wake_word_opens_one_command() {
         scratch.dunnock("asr transcribe m.dnk go.raw --list contact=names.txt", &[], "").ok(),
         "Go Forward X meters\n"
     );
+    let typed = scratch.dunnock(
+        "asr understand m.dnk --list contact=names.txt",
+        &[],
+        "mary jones meters.\nmary meters\n",
+    );
+    assert_eq!(typed.ok(), "far\twho=Mary Jones\n\n");
+    import(&scratch, "--grammar g.gram --list contact --list contacts")
+        .fails_with("no command uses the list <contacts>");
 }
 
 #[test]
@@ -140,6 +172,9 @@ fn awkward_recordings_are_right_or_refused() {
     };
     scratch.write("named.raw", wav(1.0 / 32768.0));
     assert_eq!(transcribe("named.raw").ok(), said);
+    let mut open_ended = wav(1.0 / 32768.0);
+    [4, 40].into_iter().for_each(|at| open_ended[at..at + 4].fill(0));
+    assert_eq!(run(&mut scratch.command("asr transcribe {}", &[model]), open_ended).ok(), said);
     scratch.write("loud.wav", wav(1.0));
     transcribe("loud.wav").fails_with("full scale");
     transcribe("go.raw --end-silence 0").fails_with("200");

@@ -51,6 +51,7 @@ impl Audio {
             if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
         let mut bytes = BufReader::new(bytes);
         ensure!(!bytes.fill_buf()?.is_empty(), "the file is empty");
+        let bytes = io::Cursor::new(open_ended_header(&mut bytes)?).chain(bytes);
         let stream = MediaSourceStream::new(Box::new(ReadOnlySource::new(bytes)), Default::default());
         let probed = symphonia::default::get_probe().probe(
             &Default::default(),
@@ -162,6 +163,33 @@ impl Audio {
             },
         }
     }
+}
+
+/// Reads a WAV header, or the start of any other file. A recorder that writes to a pipe may leave the lengths
+/// at zero; they become the greatest, which stands for unknown.
+fn open_ended_header(bytes: &mut impl Read) -> Result<Vec<u8>> {
+    const MAX_HEADER: u64 = 1 << 16;
+    let mut header = Vec::new();
+    let mut read = |count: u64, header: &mut Vec<u8>| {
+        io::Result::Ok(bytes.take(count).read_to_end(header)? as u64 == count)
+    };
+    let length_at =
+        |header: &[u8], at: usize| u32::from_le_bytes(std::array::from_fn(|byte| header[at + byte]));
+    if !read(12, &mut header)? || !header.starts_with(b"RIFF") {
+        return Ok(header);
+    }
+    while header.len() < MAX_HEADER as usize && read(8, &mut header)? {
+        let chunk = header.len() - 8;
+        let length = u64::from(length_at(&header, chunk + 4));
+        if header[chunk..].starts_with(b"data") {
+            if length == 0 && length_at(&header, 4) as usize <= chunk {
+                [4, chunk + 4].into_iter().for_each(|at| header[at..at + 4].fill(u8::MAX));
+            }
+            break;
+        }
+        read(length.next_multiple_of(2).min(MAX_HEADER), &mut header)?;
+    }
+    Ok(header)
 }
 
 /// Leaves the mean of the channels at the front of `samples`. Where they cancel, as with a balanced or

@@ -96,8 +96,9 @@ fn check_words(spoken: &Spoken, sources: CommandSources) -> Result<()> {
     let in_keywords = sources.keywords.into_iter().flat_map(|keywords| keywords.phrases.iter().flatten());
     let words = in_grammar.chain(in_keywords.map(|(word, place)| (&**word, place)));
     let unknown: Vec<(&str, &Place)> = words.filter(|(word, _)| spoken.ways(word).is_empty()).collect();
-    let line =
-        |(word, place): &(&str, &Place)| format!("{place}: the word `{word}` is not in the dictionary");
+    let line = |(word, place): &(&str, &Place)| {
+        place.error(format_args!("the word `{word}` is not in the dictionary")).to_string()
+    };
     let mut lines: Vec<String> = unknown.iter().take(MAX_UNKNOWN).map(line).collect();
     lines.extend((unknown.len() > MAX_UNKNOWN).then(|| format!("and {} more", unknown.len() - MAX_UNKNOWN)));
     ensure!(lines.is_empty(), "{}", lines.join("\n"));

@@ -31,6 +31,15 @@ const CARRIED_FRAMES: i64 = 80;
 /// In unbroken speech, the past is halved when it reaches this many frames.
 const MAX_FRAMES: i64 = 2000;
 
+/// The steps of [`Vector::level`] to a factor of e in power.
+pub const LEVELS_PER_NAT: u8 = 4;
+/// A frame's mark has this bit for speech, and its level in the others.
+const SPEECH: u8 = 1 << 7;
+
+fn level_steps(level: i32) -> u8 {
+    (level / (Fixed::ONE.0 / i32::from(LEVELS_PER_NAT))).clamp(0, i32::from(SPEECH - 1)) as u8
+}
+
 /// How the mean is estimated.
 #[derive(Clone, Copy)]
 pub struct Averaging {
@@ -92,6 +101,10 @@ pub struct Vector<'a> {
     pub values: &'a [Fixed],
     /// Whether the frame is in or just before something that may be speech.
     pub speech: bool,
+    /// The logarithm of its power.
+    pub level: u8,
+    /// The same for the loudest recent sound, which may be in a frame that is still to come.
+    pub voice: u8,
 }
 
 /// Queues frames of cepstra and gives out feature vectors.
@@ -101,9 +114,9 @@ pub struct Features<'w, S> {
     averaging: Averaging,
     /// What [`Averaging::pause_dip`] comes to in the first cepstrum.
     volume_offset: S,
-    /// Rings of frames, and of their marks as speech.
+    /// Rings of frames, and of their marks.
     cepstra: &'w mut [S],
-    marks: &'w mut [bool],
+    marks: &'w mut [u8],
     pushed: u64,
     pulled: u64,
     activity: Activity,
@@ -127,7 +140,7 @@ impl<'w, S: Score> Features<'w, S> {
                 shares.fold(Fixed::ZERO, |sum, &share| sum.plus(share)).times(averaging.pause_dip),
             ),
             cepstra: arena.take(frames * tables.header.cepstra as usize, S::ZERO),
-            marks: arena.take(frames, false),
+            marks: arena.take(frames, 0),
             pushed: 0,
             pulled: 0,
             activity: Activity::START,
@@ -145,6 +158,11 @@ impl<'w, S: Score> Features<'w, S> {
         self.sums.fill(0);
     }
 
+    /// The front end's settings.
+    pub fn tables(&self) -> &Tables<'w> {
+        &self.tables
+    }
+
     /// How many vectors have been given out.
     pub fn position(&self) -> u64 {
         self.pulled
@@ -159,11 +177,12 @@ impl<'w, S: Score> Features<'w, S> {
         let (slot, width) = (self.slot(self.pushed), self.sums.len());
         self.cepstra[slot * width..][..width].copy_from_slice(frame.cepstra);
         let before = self.activity;
-        self.marks[slot] = self.activity.hears_speech(frame.level);
-        if self.marks[slot] {
+        self.marks[slot] = level_steps(frame.level.0);
+        if self.activity.hears_speech(frame.level) {
+            self.marks[slot] |= SPEECH;
             if before.quiet_frames > 0 {
                 for earlier in self.pushed.saturating_sub(LEAD_IN)..self.pushed {
-                    self.marks[self.slot(earlier)] = true;
+                    self.marks[self.slot(earlier)] |= SPEECH;
                 }
             }
             if !self.activity.is_paused()
@@ -173,14 +192,23 @@ impl<'w, S: Score> Features<'w, S> {
             }
         } else if self.activity.quiet_frames == u32::MAX {
             if self.pushed < self.averaging.opening_frames.into() {
-                self.marks[slot] = true;
+                self.marks[slot] |= SPEECH;
                 self.learn(frame.cepstra, false);
             } else {
-                self.weight = 0;
-                self.sums.fill(0);
+                self.end_opening();
             }
         }
         self.pushed += 1;
+    }
+
+    /// The stream has opened with steady sound, which would look like speech once its mean is removed.
+    fn end_opening(&mut self) {
+        let has_faded = self.activity.voice - self.activity.floor > SPEECH_MARGIN;
+        if self.weight > 0 && !has_faded {
+            self.marks.iter_mut().for_each(|mark| *mark &= !SPEECH);
+        }
+        self.weight = 0;
+        self.sums.fill(0);
     }
 
     fn learn(&mut self, cepstra: &[S], after_pause: bool) {
@@ -222,7 +250,8 @@ impl<'w, S: Score> Features<'w, S> {
         self.compute_terms();
         self.apply_transform();
         self.pulled += 1;
-        Some(Vector { speech: self.marks[self.slot(self.pulled - 1)], values: self.values })
+        let (mark, voice) = (self.marks[self.slot(self.pulled - 1)], level_steps(self.activity.voice));
+        Some(Vector { values: self.values, speech: mark & SPEECH != 0, level: mark & !SPEECH, voice })
     }
 
     fn compute_terms(&mut self) {

@@ -9,7 +9,7 @@ mod spectrum;
 pub mod tables;
 
 pub use cepstra::{Cepstra, Frame};
-pub use features::{Averaging, Features, Vector};
+pub use features::{Averaging, Features, LEVELS_PER_NAT, Vector};
 pub use number::{COEFFICIENT_BITS, Coefficient, Number, Sample};
 pub use tables::Tables;
 

@@ -18,7 +18,7 @@ const PHONE_SCORE: Fixed = whole(-6);
 const LEAST_ENTRY: Fixed = whole(-12);
 /// The background drops the paths below this.
 const FLOOR: Fixed = whole(-16);
-/// The score of a frame of any sound at all, taken as noise.
+/// The score of a frame of any loud sound, taken as noise. A faint one costs nothing.
 const OTHER_SOUND: Fixed = whole(-2);
 /// This much silence or noise is a pause.
 const PAUSE_FRAMES: u32 = 10;
@@ -169,9 +169,9 @@ impl<'w, S: Score> Background<'w, S> {
     }
 
     /// Lets a noise stand for any sound at a steady cost, so that a search need not make words of one.
-    pub fn widen_noise(&self, acoustics: &mut OnDemand<S>) {
+    pub fn widen_noise(&self, acoustics: &mut OnDemand<S>, loud: bool) {
         for link in self.phones.links.iter().filter(|link| link.label == Link::NOISE) {
-            acoustics.raise(link.senone, S::from_fixed(OTHER_SOUND));
+            acoustics.raise(link.senone, if loud { S::from_fixed(OTHER_SOUND) } else { S::ZERO });
         }
     }
 }

@@ -20,6 +20,7 @@ mod chains;
 mod config;
 mod language;
 mod lists;
+mod loudness;
 mod model;
 mod result;
 mod spotter;
@@ -30,6 +31,7 @@ pub use config::ListenerConfig;
 use language::Sentences;
 pub use lists::{ListEntries, ListEntry, MAX_ENTRY_BYTES, MAX_LIST_ENTRIES};
 use lists::{Totals, Words};
+use loudness::Loudness;
 pub use model::{
     CHAINS, COMPONENT, Commands, DICTIONARY, DICTIONARY_WORDS, FRUGAL, KEYWORDS, ListenerModel,
     NARROW_FRONT_END, NARROW_MIXTURES, PHONE_NAMES, Sounds, WIDE_BAND_RATE,
@@ -37,7 +39,7 @@ pub use model::{
 use spotter::{Spotted, Spotter};
 
 use super::config::whole;
-use super::front::{Averaging, Cepstra, Features, Number, Sample, Tables, feed_checked};
+use super::front::{Averaging, Cepstra, Features, Number, Sample, feed_checked};
 use super::grammar::Matcher;
 use super::mixtures::Codebooks;
 use super::search::{Search, Settings};
@@ -48,8 +50,13 @@ use crate::{Error, Fixed, Result, Score};
 /// The C API needs at most this many bytes more than [`Listener::size`], on any target.
 pub const HANDLE_BYTES: usize = 3072;
 /// A command may fit this much worse than the background, and this much more for each frame of its words.
-const ALLOWANCE: Fixed = whole(45);
+const ALLOWANCE: Fixed = whole(95);
 const ALLOWANCE_A_FRAME: Fixed = whole(1);
+/// Added for each loud frame that no word covers, so that a part of a sentence does not pass for a command.
+const UNCOVERED_FRAME: Fixed = whole(-4);
+/// Added if the utterance starts within this many frames of rejected speech, and so may be its tail.
+const TAIL_SCORE: Fixed = whole(-150);
+const TAIL_FRAMES: u64 = 20;
 /// An utterance ends at this length, wherever it is.
 const MAX_UTTERANCE_MS: u32 = 60_000;
 
@@ -70,11 +77,15 @@ struct Decoder<'w, S> {
     matcher: Matcher<'w>,
     /// The frame at which the search started, while it runs or has a result.
     first_frame: Option<u64>,
+    loudness: Loudness,
+    /// For how many frames the speaker has been silent.
+    silent_frames: u32,
+    /// The frame at which the last utterance ended and its peak level, unless it was a command.
+    refused: Option<(u64, u8)>,
 }
 
 /// Listens to a stream of any length: for commands, for keywords, or for a wake word and then a command.
 pub struct Listener<'w, S: Number> {
-    front_end: Tables<'w>,
     keywords: Vocabulary<'w>,
     config: ListenerConfig,
     cepstra: Cepstra<'w, S>,
@@ -148,9 +159,11 @@ impl<'w, S: Number> Listener<'w, S> {
                     ),
                     matcher: Matcher::new(arena, &commands.grammar),
                     first_frame: None,
+                    loudness: Loudness::NONE,
+                    silent_frames: 0,
+                    refused: None,
                 }
             }),
-            front_end: *tables,
             keywords: model.keywords,
             config: *config,
             cepstra: Cepstra::new(arena, tables, config.sample_rate),
@@ -175,6 +188,7 @@ impl<'w, S: Number> Listener<'w, S> {
         self.background.clear();
         self.spotter.clear();
         self.stop_search();
+        self.decoder.iter_mut().for_each(|decoder| decoder.refused = None);
         (self.event, self.quiet_frames, self.audio_ended) = (None, 0, false);
     }
 
@@ -258,9 +272,18 @@ impl<'w, S: Number> Listener<'w, S> {
         self.background.advance(&mut acoustics);
         if spotting && self.spotter.advance(&mut acoustics, position + 1, self.background.is_paused()) {
             // The command may follow with no pause, so its search cannot wait until the keyword stands.
-            self.decoder.iter_mut().for_each(|decoder| decoder.start(position + 1));
+            self.decoder.iter_mut().for_each(|decoder| {
+                decoder.start(position + 1);
+                decoder.refused = None;
+            });
         } else if let Some(decoder) = searching {
-            self.background.widen_noise(&mut acoustics);
+            let loud = decoder.loudness.hear(&vector);
+            decoder.silent_frames = if loud && vector.speech && !self.background.is_paused() {
+                0
+            } else {
+                decoder.silent_frames + 1
+            };
+            self.background.widen_noise(&mut acoustics, loud);
             decoder.search.step(&mut acoustics, S::ZERO);
         }
         true
@@ -277,18 +300,18 @@ impl<'w, S: Number> Listener<'w, S> {
     }
 
     fn has_timed_out(&self) -> bool {
-        let deadline = self.spotted.end + u64::from(self.front_end.frames(self.config.timeout_ms));
+        let deadline = self.spotted.end + u64::from(self.features.tables().frames(self.config.timeout_ms));
         self.woken && (self.audio_ended || self.features.position() >= deadline)
     }
 
     fn utterance_is_over(&self) -> bool {
-        let Some(Decoder { search, first_frame: Some(_), .. }) = &self.decoder else {
+        let Some(Decoder { search, first_frame: Some(_), silent_frames, .. }) = &self.decoder else {
             return !self.audio_ended && self.has_timed_out();
         };
-        let pause = self.front_end.frames(self.config.end_silence_ms).max(1);
+        let pause = self.features.tables().frames(self.config.end_silence_ms).max(1);
         let trailing = search.trailing_pause();
         // The search may take other speech for noise, and a cut there could leave a piece that passes for a command.
-        let is_silent = self.quiet_frames > 0 || self.background.is_paused();
+        let is_silent = *silent_frames >= pause - pause / 3;
         let needed = pause.saturating_mul(if !is_silent {
             4
         } else if search.may_end() {
@@ -298,7 +321,7 @@ impl<'w, S: Number> Listener<'w, S> {
         });
         trailing >= needed
             || self.quiet_frames >= pause.saturating_mul(2)
-            || search.statistics().frames >= self.front_end.frames(MAX_UTTERANCE_MS)
+            || search.statistics().frames >= self.features.tables().frames(MAX_UTTERANCE_MS)
             || search.is_full()
     }
 
@@ -317,7 +340,21 @@ impl<'w, S: Number> Listener<'w, S> {
 impl<S: Score> Decoder<'_, S> {
     fn start(&mut self, frame: u64) {
         self.search.start(false);
-        self.first_frame = Some(frame);
+        (self.first_frame, self.loudness, self.silent_frames) = (Some(frame), Loudness::NONE, 0);
+    }
+
+    /// What counts against the finished utterance, beside how well its words fit.
+    fn doubt(&self) -> i64 {
+        let (mut uncovered, mut covered_to) = (0, 0);
+        for span in self.search.words(0) {
+            uncovered += self.loudness.loud_frames(covered_to..span.start);
+            covered_to = span.end;
+        }
+        uncovered += self.loudness.loud_frames(covered_to..self.search.statistics().frames);
+        let is_tail = self.refused.is_some_and(|(end, peak)| {
+            self.first_frame <= Some(end + TAIL_FRAMES) && self.loudness.is_loud(peak)
+        });
+        i64::from(UNCOVERED_FRAME.0) * i64::from(uncovered) + i64::from(TAIL_SCORE.0) * i64::from(is_tail)
     }
 
     fn judge(&mut self, config: &ListenerConfig) -> Option<Event> {
@@ -325,10 +362,13 @@ impl<S: Score> Decoder<'_, S> {
         let search = &self.search;
         let frames: u32 = search.words(0).map(|span| span.end - span.start).sum();
         let allowed = i64::from(ALLOWANCE_A_FRAME.plus(config.leniency()).0) * i64::from(frames)
-            + i64::from(ALLOWANCE.0);
+            + i64::from(ALLOWANCE.plus(ALLOWANCE.times(config.leniency())).0)
+            + self.doubt();
         let fits = search.score(0).0 >= -allowed || config.sensitivity == Fixed::ONE;
         let labels = search.words(0).map(|span| search.language().words.label(span.word));
         let accepted = fits && search.is_complete() && self.matcher.read(labels);
+        let end = self.first_frame.unwrap_or(0) + u64::from(search.statistics().frames);
+        self.refused = (!accepted).then_some((end, self.loudness.peak));
         (frames > 0).then_some(if accepted { Event::Command } else { Event::Rejected })
     }
 }

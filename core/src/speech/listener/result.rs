@@ -24,8 +24,8 @@ impl<'w, S: Number> Listener<'w, S> {
     pub fn words(&self) -> impl Iterator<Item = Word<'w>> {
         let word = |text, start, end, confidence| Word {
             text,
-            start_ms: self.front_end.milliseconds(start),
-            end_ms: self.front_end.milliseconds(end),
+            start_ms: self.features.tables().milliseconds(start),
+            end_ms: self.features.tables().milliseconds(end),
             confidence,
         };
         let keyword = (self.event == Some(Event::Keyword)).then(|| {

@@ -7,12 +7,13 @@ use crate::workspace::Arena;
 use crate::{Fixed, Score};
 
 /// What a keyword must score, and how far the sensitivity moves that either way.
-const THRESHOLD: Fixed = whole(107);
-const THRESHOLD_RANGE: Fixed = whole(70);
+const THRESHOLD: Fixed = whole(163);
+const THRESHOLD_RANGE: Fixed = whole(110);
 /// Added in each frame. A longer phrase is less likely to match by chance, so it may fit less well.
 const FRAME_SCORE: Fixed = Fixed(Fixed::ONE.0 * 6 / 5);
 /// Added for a pause before the phrase, and for one after. Chance matches mostly lie within running speech.
-const PAUSE_SCORE: Fixed = whole(35);
+const PAUSE_BEFORE: Fixed = whole(75);
+const PAUSE_AFTER: Fixed = whole(35);
 /// Paths below this are dropped.
 const FLOOR: Fixed = whole(-60);
 /// A candidate is judged once nothing better has ended for this long.
@@ -54,13 +55,13 @@ impl<'w, S: Score> Spotter<'w, S> {
 
     /// Takes the frame before `end`, in which the speaker may have `paused`. Says whether it gave a new candidate.
     pub fn advance(&mut self, acoustics: &mut impl Acoustics<S>, end: u64, paused: bool) -> bool {
-        let [floor, bias, pause] = [FLOOR, FRAME_SCORE, PAUSE_SCORE].map(S::from_fixed);
+        let [floor, bias, before, after] = [FLOOR, FRAME_SCORE, PAUSE_BEFORE, PAUSE_AFTER].map(S::from_fixed);
         let score = |link: &Link| acoustics.score(link.senone).plus(bias);
-        self.keywords.advance(if paused { pause } else { S::ZERO }, floor, score);
+        self.keywords.advance(if paused { before } else { S::ZERO }, floor, score);
         let mut improved = false;
         for (keyword, token) in self.keywords.exits() {
             let score = token.score.minus(self.threshold);
-            if score > self.candidate.map_or(S::ZERO.minus(pause), |best| best.score) {
+            if score > self.candidate.map_or(S::ZERO.minus(after), |best| best.score) {
                 let start = end.saturating_sub(token.frames.into());
                 (self.candidate, improved) = (Some(Spotted { keyword, score, start, end }), true);
             }
@@ -77,7 +78,7 @@ impl<'w, S: Score> Spotter<'w, S> {
     pub fn decide(&mut self, paused: bool) -> Option<Spotted<S>> {
         let mut best = self.candidate.take()?;
         if paused {
-            best.score = best.score.plus(S::from_fixed(PAUSE_SCORE));
+            best.score = best.score.plus(S::from_fixed(PAUSE_AFTER));
         }
         (best.score > S::ZERO).then(|| self.clear()).map(|()| best)
     }

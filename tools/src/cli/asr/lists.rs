@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use dunnock_core::Error;
-use dunnock_core::speech::listener::{ListEntry, ListenerModel, MAX_LIST_ENTRIES};
+use dunnock_core::speech::grammar::Grammar;
+use dunnock_core::speech::listener::{ListEntry, MAX_LIST_ENTRIES};
 
 use crate::io::TextReader;
 
@@ -13,20 +14,22 @@ pub struct Lists(Vec<[String; 3]>);
 
 impl Lists {
     /// Reads each `NAME=FILE`, and checks its entries.
-    pub fn read(arguments: &[String], model: &ListenerModel) -> Result<Self> {
+    pub fn read(
+        arguments: &[String],
+        grammar: Option<Grammar>,
+        check: impl Fn(&ListEntry) -> dunnock_core::Result<()>,
+    ) -> Result<Self> {
         let mut entries = Vec::new();
         for argument in arguments {
             let (list, path) = argument.split_once('=').context("--list takes NAME=FILE")?;
-            let commands =
-                model.commands.filter(|commands| commands.grammar.lists().any(|name| name == list));
-            let commands =
-                commands.with_context(|| format!("the model has no list {list}; import it with --list"))?;
+            let known = grammar.is_some_and(|grammar| grammar.lists().any(|name| name == list));
+            ensure!(known, "the model has no list {list}; import it with --list");
             let mut reader = TextReader::open(Path::new(path))?;
             while reader.advance()? {
                 let line = reader.line().trim();
                 let (text, phones) =
                     line.split_once('\t').map_or((line, ""), |(text, phones)| (text.trim(), phones));
-                match commands.check(&ListEntry { list, text, phones }) {
+                match check(&ListEntry { list, text, phones }) {
                     _ if text.is_empty() => {}
                     Ok(()) => entries.push([list, text, phones].map(String::from)),
                     Err(Error::UnknownWord) => {

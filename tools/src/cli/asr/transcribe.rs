@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use anyhow::{Context, Result, bail, ensure};
 use dunnock_core::speech::front::Number;
 use dunnock_core::speech::front::tables::SAMPLE_RATES;
-use dunnock_core::speech::listener::{Listener, ListenerConfig, ListenerModel};
+use dunnock_core::speech::listener::{ListEntry, Listener, ListenerConfig, ListenerModel};
 use dunnock_core::speech::search::{MAX_ACTIVE, MAX_NBEST};
 use dunnock_core::speech::{Config, MAX_TRANSCRIPT_WORDS, MIN_END_SILENCE_MS, Recognizer, SpeechModel};
 use dunnock_core::{Error, Fixed, Score};
@@ -203,7 +203,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         model => {
             let model = model.with_context(name)?;
-            Task::Commands(model, arguments.listener_config(&model)?, Lists::read(&arguments.list, &model)?)
+            let check = |entry: &ListEntry| model.commands.map_or(Ok(()), |commands| commands.check(entry));
+            let lists = Lists::read(&arguments.list, model.commands.map(|commands| commands.grammar), check)?;
+            Task::Commands(model, arguments.listener_config(&model)?, lists)
         }
     };
     let job = Job { arguments, task, next_file: AtomicUsize::new(0) };

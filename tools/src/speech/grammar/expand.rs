@@ -23,19 +23,30 @@ struct Expander<'r> {
     active: Vec<Active>,
     visits: usize,
     depth: usize,
+    unused_lists: Vec<usize>,
 }
 
 pub fn expand(rules: &Rules) -> Result<Network> {
     let mut network = Network::new(rules.all[rules.intents[0]].place.clone());
     rules.lists.iter().for_each(|&list| _ = network.names.add(&rules.all[list].name));
     network.lists = rules.lists.len();
-    let mut expander = Expander { rules, network, active: Vec::new(), visits: 0, depth: 0 };
+    let mut expander = Expander {
+        rules,
+        network,
+        active: Vec::new(),
+        visits: 0,
+        depth: 0,
+        unused_lists: rules.lists.clone(),
+    };
     for &intent in &rules.intents {
         let (network, rule) = (&mut expander.network, &rules.all[intent]);
         let (start, mark) =
             (network.add_state(), Mark { name: network.names.add(&rule.name), value: Mark::INTENT });
         network.connect([Network::START, start], Step::Mark(mark), 1.0);
         expander.rule(intent, [start, Network::END], 1.0, &rule.place)?;
+    }
+    if let Some(list) = expander.unused_lists.first().map(|&list| &rules.all[list]) {
+        return Err(list.place.error(format_args!("no command uses the list <{}>", list.name)));
     }
     Ok(expander.network)
 }
@@ -124,6 +135,7 @@ impl Expander<'_> {
         let span = [self.network.add_state(), to];
         self.network.connect([from, span[0]], Step::Empty, chance);
         if let Some(list) = self.rules.lists.iter().position(|&list| list == rule) {
+            self.unused_lists.retain(|&list| list != rule);
             self.network.connect(span, Step::Label(FIRST_LIST + list as u32), 1.0);
         }
         self.active.push(Active { rule, span });

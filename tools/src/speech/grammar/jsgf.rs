@@ -229,11 +229,10 @@ impl<'t> Parser<'t> {
         while let Some(operator @ ('*' | '+' | '{')) = self.peek()? {
             self.deepen()?;
             kind = if operator == '{' {
-                let (name, value) = self.tag()?;
                 match kind {
                     // An optional part that is left out sets no value.
-                    Kind::Optional(inner) => Kind::Optional(boxed(Kind::Tagged { inner, name, value })),
-                    _ => Kind::Tagged { inner: boxed(kind), name, value },
+                    Kind::Optional(inner) => Kind::Optional(boxed(self.tags(inner)?)),
+                    _ => self.tags(boxed(kind))?,
                 }
             } else if self.take(1) == "*" {
                 Kind::Optional(boxed(Kind::Repeat(boxed(kind))))
@@ -267,11 +266,18 @@ impl<'t> Parser<'t> {
         }))
     }
 
-    fn tag(&mut self) -> Result<(String, Option<String>)> {
-        let text = self.enclosed('}', "the tag")?;
-        Ok(match text.split_once('=') {
-            Some((name, value)) => (name.trim().into(), Some(value.trim().into())),
-            None => (text, None),
-        })
+    /// Reads a run of tags. The first is outermost, so that their slots start in the order written.
+    fn tags(&mut self, mut inner: Box<Expansion>) -> Result<Kind> {
+        let (place, text) = (self.place.clone(), self.enclosed('}', "the tag")?);
+        let (name, value) =
+            text.split_once('=').map_or((&*text, None), |(name, value)| (name.trim(), Some(value.trim())));
+        if name.is_empty() {
+            return Err(place.error("a tag needs a name, as in {name} or {name=value}"));
+        }
+        if self.peek()? == Some('{') {
+            self.deepen()?;
+            inner = Box::new(Expansion { place: inner.place.clone(), kind: self.tags(inner)? });
+        }
+        Ok(Kind::Tagged { inner, name: name.into(), value: value.map(String::from) })
     }
 }

@@ -35,7 +35,7 @@ pub struct Place {
 impl Place {
     /// An error that starts with the place.
     pub fn error(&self, cause: impl fmt::Display) -> Error {
-        anyhow!("{self}: {cause}")
+        anyhow!("{self}: {}", printable(&cause.to_string()))
     }
 
     /// The fields of each line of a file that has any, with their places.
@@ -58,6 +58,13 @@ impl Place {
         };
         text.lines().zip(1..).map(split).filter(|fields| !fields.is_empty())
     }
+}
+
+/// Spells out control characters, so that a file cannot give orders to a terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
 }
 
 impl fmt::Display for Place {

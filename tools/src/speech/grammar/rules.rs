@@ -105,7 +105,7 @@ impl Loader {
             return Ok(scope);
         }
         let is_name = !grammar.contains(['/', '\\']) && grammar.split('.').all(|part| !part.is_empty());
-        ensure!(is_name, "{place}: `{grammar}` is not the name of a grammar");
+        ensure!(is_name, place.error(format_args!("`{grammar}` is not the name of a grammar")));
         ensure!(self.scopes.len() < MAX_FILES, "{place}: imports are past the limit of {MAX_FILES} files");
         let stems = [
             grammar.replace('.', "/"),
@@ -203,7 +203,10 @@ impl Loader {
         let mut found = offered.filter_map(|(grammar, _)| self.scopes[self.loaded[grammar]].get(name));
         let first = found.find(|&rule| self.rules[rule].public);
         let ambiguous = found.any(|rule| self.rules[rule].public && Some(rule) != first);
-        ensure!(!ambiguous, "{place}: several imports have <{name}>; write <grammar.{name}>");
+        ensure!(
+            !ambiguous,
+            place.error(format_args!("several imports have <{name}>; write <grammar.{name}>"))
+        );
         Ok(first)
     }
 }
