@@ -23,7 +23,7 @@ SLOTS = ["coffeeDrink", "size", "roast", "numberOfShots", "milkAmount", "sugarAm
 FIRMWARE_SIZE = "550KB"
 CARDS = "/usr/share/pocketsphinx/test/data/cards/cards.gram"
 PHRASES = {
-    "six phrases": "okay google,hey siri,alexa,terminator,hey mycroft,smart mirror",
+    "six phrases": "okay google,hey siri,alexa,terminator,hey barista,smart mirror",
     "twelve new phrases": "hey thermostat,okay kitchen,hello camera,hey jupiter,okay piano,lights please,hey buddy,"
     "calculator,margarita,hey robot,dear diary,good morning radio",
     "carriage": "carriage",
