@@ -1,8 +1,18 @@
 /* Dunnock: translation, n-gram scoring, speech recognition and parsing with no heap.
  *
- * Memory. The library never allocates, opens a file or starts a thread. Each object has a `_size`
- * call that gives the bytes that it needs and an `_init` call that builds it in those bytes, which may
- * have any alignment. They must not be moved or touched while the handle is in use. Nothing is freed.
+ *     dunnock_model *model;
+ *     dunnock_translator *translator;
+ *     char french[256];
+ *     if (dunnock_model_load("en-fr.dnk", 0, &model) != DUNNOCK_OK) return 1;
+ *     if (dunnock_translator_create(model, NULL, &translator) != DUNNOCK_OK) return 1;
+ *     if (dunnock_translate(translator, "Thank you.", 10, french, sizeof french, NULL) == DUNNOCK_OK) puts(french);
+ *     dunnock_destroy(translator);
+ *     dunnock_model_unload(model);
+ *
+ * Memory. Apart from the calls marked as hosted, the library never allocates, opens a file or starts a
+ * thread. Each object has a `_size` call that gives the bytes that it needs and an `_init` call that
+ * builds it in those bytes, which may have any alignment. They must not be moved or touched while the
+ * handle is in use, and there is nothing to free.
  *
  * Pointers. A pointer must be valid for the length that goes with it, and outputs must not overlap
  * inputs. A null pointer gives DUNNOCK_ERROR_NULL_POINTER, except for an array of length zero, a
@@ -138,6 +148,16 @@
  * A word that must be known to the model is not.
  */
 #define DUNNOCK_ERROR_UNKNOWN_WORD -15
+
+/**
+ * A file cannot be opened or mapped. On POSIX systems, `errno` says why.
+ */
+#define DUNNOCK_ERROR_FILE -100
+
+/**
+ * A `_create` call cannot allocate its workspace.
+ */
+#define DUNNOCK_ERROR_NO_MEMORY -101
 
 /**
  * For an input's `kind`: `values` has, for each step, a `float` log-likelihood for each state. Minus
@@ -343,6 +363,226 @@ typedef struct dunnock_lm_config {
 } dunnock_lm_config;
 
 /**
+ * Settings of a translator. They determine the size of its workspace.
+ */
+typedef struct dunnock_translator_config {
+  /**
+   * The size of this struct. `dunnock_translator_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * Partial translations kept at each step, from 1 to 20,000. Fewer is faster and smaller.
+   */
+  uint32_t beam;
+  /**
+   * The longest N-best list that will be asked for, from 1 to 10,000.
+   */
+  uint32_t nbest;
+  /**
+   * The most words searched at once, from 1 to 64. Longer sentences are translated in pieces.
+   */
+  uint32_t piece_words;
+  /**
+   * The most entries of a glossary.
+   */
+  uint32_t glossary_entries;
+} dunnock_translator_config;
+
+/**
+ * The settings of a parser.
+ */
+typedef struct dunnock_parser_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * One of `DUNNOCK_PARSE_...`.
+   */
+  uint32_t search;
+  /**
+   * The most words of a sentence (40).
+   */
+  uint32_t max_words;
+  /**
+   * The most bytes of those words together; 0 means 32 for each.
+   */
+  uint32_t max_bytes;
+  /**
+   * The most trees of a sentence (1).
+   */
+  uint32_t trees;
+  /**
+   * The room for the chart; 0 means enough for any sentence, or for a latent grammar any usual one.
+   */
+  uint32_t chart_bytes;
+  /**
+   * The most tokens of the meanings that are being built at one time (2048), at 12 bytes each.
+   */
+  uint32_t meaning_tokens;
+  /**
+   * The beam; 0 means the default.
+   */
+  float beam;
+  /**
+   * 1 splits text at white space only, and matches words exactly.
+   */
+  uint32_t tokenized;
+  /**
+   * 1 makes the default chart big enough for `dunnock_parser_count`.
+   */
+  uint32_t counting;
+} dunnock_parser_config;
+
+/**
+ * How to recognise. Beams and scores are natural logarithms.
+ */
+typedef struct dunnock_asr_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The rate of the audio, from 4000 to 384000. The default is 16000.
+   */
+  uint32_t sample_rate;
+  /**
+   * How much speech to hear before searching any, unless the speaker pauses first. The default suits
+   * live audio; 15000 is more accurate for a recording.
+   */
+  uint32_t warm_up_ms;
+  /**
+   * The silence after a word that ends an utterance, from 200.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * The most words that `dunnock_asr_align` will be given. The default is 0.
+   */
+  uint32_t transcript_words;
+  /**
+   * How many different sentences to find for each utterance, up to 100.
+   */
+  uint32_t nbest;
+  /**
+   * The beams narrow to keep about this many phone HMMs.
+   */
+  uint32_t max_active;
+  /**
+   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
+   */
+  uint32_t lattice_nodes;
+  /**
+   * Room for pronunciation trees. It changes speed only.
+   */
+  uint32_t cache_bytes;
+  /**
+   * A path this far behind the best is dropped.
+   */
+  float beam;
+  /**
+   * The same for a path that ends a word.
+   */
+  float word_beam;
+  /**
+   * What the language model's scores are multiplied by.
+   */
+  float language_weight;
+  /**
+   * Added for each word.
+   */
+  float word_score;
+  /**
+   * Added for each silence.
+   */
+  float silence_score;
+  /**
+   * Added for each noise.
+   */
+  float noise_score;
+} dunnock_asr_config;
+
+/**
+ * How to listen.
+ */
+typedef struct dunnock_listener_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The rate of the audio, from 4000 to 384000. The default is 16000.
+   */
+  uint32_t sample_rate;
+  /**
+   * From 0 to 1, and 0.5 by default. Higher misses fewer commands and keywords, and takes more other
+   * speech for them. At 1, no sentence of the grammar is rejected.
+   */
+  float sensitivity;
+  /**
+   * How much speech to hear before searching any, unless the speaker pauses first.
+   */
+  uint32_t warm_up_ms;
+  /**
+   * The silence that ends a whole command, from 200. Within an unfinished one, it takes twice as much.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * How long to wait for a command to start after a wake word.
+   */
+  uint32_t timeout_ms;
+  /**
+   * The search keeps about this many phone HMMs. With 0, the number suits the grammar and its lists.
+   */
+  uint32_t max_active;
+} dunnock_listener_config;
+
+/**
+ * Something that may be said where the grammar has a list.
+ */
+typedef struct dunnock_list_entry {
+  /**
+   * The name of the list.
+   */
+  const char *list;
+  /**
+   * The length of that.
+   */
+  size_t list_length;
+  /**
+   * One or more words. Results have them as one word, spelled just so.
+   */
+  const char *text;
+  /**
+   * The length of that.
+   */
+  size_t text_length;
+  /**
+   * Its phones, with spaces between. For another pronunciation, repeat the entry.
+   */
+  const char *phones;
+  /**
+   * The length of that. With 0, the model's dictionary gives the phones.
+   */
+  size_t phones_length;
+} dunnock_list_entry;
+
+/**
  * What the model remembers of the words so far. Copy it freely. States that `memcmp` finds equal give
  * equal scores from then on. All zeros is the state with no context.
  */
@@ -402,56 +642,6 @@ typedef struct dunnock_lm_prediction {
    */
   float score;
 } dunnock_lm_prediction;
-
-/**
- * The settings of a parser.
- */
-typedef struct dunnock_parser_config {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-  /**
-   * One of `DUNNOCK_PARSE_...`.
-   */
-  uint32_t search;
-  /**
-   * The most words of a sentence (40).
-   */
-  uint32_t max_words;
-  /**
-   * The most bytes of those words together; 0 means 32 for each.
-   */
-  uint32_t max_bytes;
-  /**
-   * The most trees of a sentence (1).
-   */
-  uint32_t trees;
-  /**
-   * The room for the chart; 0 means enough for any sentence, or for a latent grammar any usual one.
-   */
-  uint32_t chart_bytes;
-  /**
-   * The most tokens of the meanings that are being built at one time (2048), at 12 bytes each.
-   */
-  uint32_t meaning_tokens;
-  /**
-   * The beam; 0 means the default.
-   */
-  float beam;
-  /**
-   * 1 splits text at white space only, and matches words exactly.
-   */
-  uint32_t tokenized;
-  /**
-   * 1 makes the default chart big enough for `dunnock_parser_count`.
-   */
-  uint32_t counting;
-} dunnock_parser_config;
 
 /**
  * What a parser found.
@@ -524,77 +714,6 @@ typedef struct dunnock_node {
    */
   uint8_t is_unknown;
 } dunnock_node;
-
-/**
- * How to recognise. Beams and scores are natural logarithms.
- */
-typedef struct dunnock_asr_config {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-  /**
-   * The rate of the audio, from 4000 to 384000. The default is 16000.
-   */
-  uint32_t sample_rate;
-  /**
-   * How much speech to hear before searching any, unless the speaker pauses first. The default suits
-   * live audio; 15000 is more accurate for a recording.
-   */
-  uint32_t warm_up_ms;
-  /**
-   * The silence after a word that ends an utterance, from 200.
-   */
-  uint32_t end_silence_ms;
-  /**
-   * The most words that `dunnock_asr_align` will be given. The default is 0.
-   */
-  uint32_t transcript_words;
-  /**
-   * How many different sentences to find for each utterance, up to 100.
-   */
-  uint32_t nbest;
-  /**
-   * The beams narrow to keep about this many phone HMMs.
-   */
-  uint32_t max_active;
-  /**
-   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
-   */
-  uint32_t lattice_nodes;
-  /**
-   * Room for pronunciation trees. It changes speed only.
-   */
-  uint32_t cache_bytes;
-  /**
-   * A path this far behind the best is dropped.
-   */
-  float beam;
-  /**
-   * The same for a path that ends a word.
-   */
-  float word_beam;
-  /**
-   * What the language model's scores are multiplied by.
-   */
-  float language_weight;
-  /**
-   * Added for each word.
-   */
-  float word_score;
-  /**
-   * Added for each silence.
-   */
-  float silence_score;
-  /**
-   * Added for each noise.
-   */
-  float noise_score;
-} dunnock_asr_config;
 
 /**
  * Facts about a listener's last event.
@@ -676,75 +795,6 @@ typedef struct dunnock_slot {
 } dunnock_slot;
 
 /**
- * How to listen.
- */
-typedef struct dunnock_listener_config {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-  /**
-   * The rate of the audio, from 4000 to 384000. The default is 16000.
-   */
-  uint32_t sample_rate;
-  /**
-   * From 0 to 1, and 0.5 by default. Higher misses fewer commands and keywords, and takes more other
-   * speech for them. At 1, no sentence of the grammar is rejected.
-   */
-  float sensitivity;
-  /**
-   * How much speech to hear before searching any, unless the speaker pauses first.
-   */
-  uint32_t warm_up_ms;
-  /**
-   * The silence that ends a whole command, from 200. Within an unfinished one, it takes twice as much.
-   */
-  uint32_t end_silence_ms;
-  /**
-   * How long to wait for a command to start after a wake word.
-   */
-  uint32_t timeout_ms;
-  /**
-   * The search keeps about this many phone HMMs. With 0, the number suits the grammar and its lists.
-   */
-  uint32_t max_active;
-} dunnock_listener_config;
-
-/**
- * Something that may be said where the grammar has a list.
- */
-typedef struct dunnock_list_entry {
-  /**
-   * The name of the list.
-   */
-  const char *list;
-  /**
-   * The length of that.
-   */
-  size_t list_length;
-  /**
-   * One or more words. Results have them as one word, spelled just so.
-   */
-  const char *text;
-  /**
-   * The length of that.
-   */
-  size_t text_length;
-  /**
-   * Its phones, with spaces between. For another pronunciation, repeat the entry.
-   */
-  const char *phones;
-  /**
-   * The length of that. With 0, the model's dictionary gives the phones.
-   */
-  size_t phones_length;
-} dunnock_list_entry;
-
-/**
  * Facts about a sentence and its utterance.
  */
 typedef struct dunnock_asr_result {
@@ -773,36 +823,6 @@ typedef struct dunnock_asr_result {
    */
   uint32_t peak_active;
 } dunnock_asr_result;
-
-/**
- * Settings of a translator. They determine the size of its workspace.
- */
-typedef struct dunnock_translator_config {
-  /**
-   * The size of this struct. `dunnock_translator_config_default` sets it.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-  /**
-   * Partial translations kept at each step, from 1 to 20,000. Fewer is faster and smaller.
-   */
-  uint32_t beam;
-  /**
-   * The longest N-best list that will be asked for, from 1 to 10,000.
-   */
-  uint32_t nbest;
-  /**
-   * The most words searched at once, from 1 to 64. Longer sentences are translated in pieces.
-   */
-  uint32_t piece_words;
-  /**
-   * The most entries of a glossary.
-   */
-  uint32_t glossary_entries;
-} dunnock_translator_config;
 
 /**
  * A target phrase, and where it came from. Each range includes its start and leaves out its end.
@@ -1010,6 +1030,74 @@ int32_t dunnock_hmm_posteriors(struct dunnock_hmm *hmm,
                                float *posteriors,
                                size_t capacity,
                                struct dunnock_hmm_result *result);
+
+/**
+ * Hosted builds only. Maps a `.dnk` file and opens it. Replace the file only by renaming while it is loaded,
+ * as the `dunnock` command does.
+ *
+ * Fails with `FILE`, or as `dunnock_model_open` does.
+ */
+int32_t dunnock_model_load(const char *path, uint32_t flags, struct dunnock_model **model);
+
+/**
+ * Hosted builds only. Releases a model from `dunnock_model_load`, after all that was made from it. It may be null.
+ */
+void dunnock_model_unload(struct dunnock_model *model);
+
+/**
+ * Hosted builds only. Allocates bytes at a multiple of 64, as suits a model, for `dunnock_destroy` to free.
+ * It serves callers with no allocator of their own, such as JavaScript.
+ */
+int32_t dunnock_allocate(size_t bytes, void **memory);
+
+/**
+ * Hosted builds only. Frees an object from any `_create` call, or bytes from `dunnock_allocate`. It may be null.
+ */
+void dunnock_destroy(void *object);
+
+/**
+ * Hosted builds only. `dunnock_lm_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_lm_create(const struct dunnock_model *model,
+                          const struct dunnock_lm_config *config,
+                          struct dunnock_lm **lm);
+
+/**
+ * Hosted builds only. `dunnock_translator_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_translator_create(const struct dunnock_model *model,
+                                  const struct dunnock_translator_config *config,
+                                  struct dunnock_translator **translator);
+
+/**
+ * Hosted builds only. `dunnock_parser_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_parser_create(const struct dunnock_model *model,
+                              const struct dunnock_parser_config *config,
+                              struct dunnock_parser **parser);
+
+/**
+ * Hosted builds only. `dunnock_hmm_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_hmm_create(const struct dunnock_model *model,
+                           const struct dunnock_hmm_config *config,
+                           struct dunnock_hmm **hmm);
+
+/**
+ * Hosted builds only. `dunnock_asr_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_asr_create(const struct dunnock_model *model,
+                           const struct dunnock_asr_config *config,
+                           struct dunnock_asr **asr);
+
+/**
+ * Hosted builds only. `dunnock_listener_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_listener_create(const struct dunnock_model *model,
+                                const struct dunnock_listener_config *config,
+                                const struct dunnock_list_entry *entries,
+                                size_t count,
+                                struct dunnock_listener **listener);
 
 /**
  * Fills `config` with the defaults. Pass `sizeof *config` as `size`.

@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) void meter_start(void) {
 }
 
 /* The instructions since the last call, which must be under 670 million. */
-static uint32_t meter_lap(void) {
+static inline uint32_t meter_lap(void) {
     static uint32_t last;
     uint32_t now = SYSTICK[2], ticks = (last - now) & 0xFFFFFF;
     last = now;
@@ -34,6 +34,6 @@ static unsigned long meter_stack_bytes(void) {
 }
 #else
 static void meter_start(void) {}
-static uint32_t meter_lap(void) { return 0; }
+static inline uint32_t meter_lap(void) { return 0; }
 static unsigned long meter_stack_bytes(void) { return 0; }
 #endif

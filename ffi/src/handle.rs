@@ -10,6 +10,10 @@ use crate::args;
 
 const fn overhead<T>() -> usize {
     const { assert!(size_of::<T>() + align_of::<T>() <= HANDLE_BYTES) };
+    #[cfg(feature = "std")]
+    const {
+        assert!(align_of::<T>() <= crate::hosted::HEADER_BYTES)
+    };
     size_of::<T>() + align_of::<T>() - 1
 }
 

@@ -18,6 +18,8 @@ mod status;
 
 #[cfg(feature = "hmm")]
 mod hmm;
+#[cfg(feature = "std")]
+mod hosted;
 #[cfg(feature = "lm")]
 mod lm;
 #[cfg(feature = "parse")]

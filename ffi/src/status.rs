@@ -36,6 +36,10 @@ pub const DUNNOCK_ERROR_PAST_LIMIT: i32 = -13;
 pub const DUNNOCK_ERROR_NOT_FINITE: i32 = -14;
 /// A word that must be known to the model is not.
 pub const DUNNOCK_ERROR_UNKNOWN_WORD: i32 = -15;
+/// A file cannot be opened or mapped. On POSIX systems, `errno` says why.
+pub const DUNNOCK_ERROR_FILE: i32 = -100;
+/// A `_create` call cannot allocate its workspace.
+pub const DUNNOCK_ERROR_NO_MEMORY: i32 = -101;
 
 const STATUSES: [(i32, Error); 15] = [
     (DUNNOCK_ERROR_BAD_ARGUMENT, Error::BadArgument),
@@ -72,6 +76,8 @@ pub extern "C" fn dunnock_status_text(status: i32) -> *const c_char {
     match STATUSES.iter().find(|entry| entry.0 == status) {
         Some((_, error)) => error.message(),
         None if status == DUNNOCK_OK => c"success",
+        None if cfg!(feature = "std") && status == DUNNOCK_ERROR_FILE => c"the file cannot be opened",
+        None if cfg!(feature = "std") && status == DUNNOCK_ERROR_NO_MEMORY => c"there is not enough memory",
         None => c"unknown status",
     }
     .as_ptr()

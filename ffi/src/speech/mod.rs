@@ -1,8 +1,8 @@
 //! Dictation and forced alignment, and below them, commands and keywords.
 
-mod config;
+pub mod config;
 mod heard;
-mod listener;
+pub mod listener;
 mod result;
 
 use core::ffi::{c_char, c_void};

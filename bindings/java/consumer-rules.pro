@@ -1,0 +1,2 @@
+# Native code finds these classes, their fields and their constructors by name.
+-keep class dunnock.** { *; }

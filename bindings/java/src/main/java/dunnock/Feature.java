@@ -1,0 +1,4 @@
+package dunnock;
+
+/** The name and weight of a feature. */
+public record Feature(String name, float weight) {}

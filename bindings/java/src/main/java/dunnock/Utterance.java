@@ -1,0 +1,6 @@
+package dunnock;
+
+import java.util.List;
+
+/** What was said between two pauses. An alignment that is not complete has failed. */
+public record Utterance(String text, float score, List<Word> words, List<Alternative> alternatives, boolean complete) {}
