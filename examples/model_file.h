@@ -1,11 +1,7 @@
-/* What the C examples share: reporting a status, and mapping a model file on a POSIX system.
- * Firmware would pass the address of the model in flash instead. */
-#include <fcntl.h>
+/* What the C examples share: reporting a status, and loading a model for the life of the program.
+ * Firmware would pass the address of the model in flash to dunnock_model_open instead. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "dunnock.h"
 
@@ -17,17 +13,12 @@ static inline void check(int32_t status) {
 }
 
 static inline dunnock_model map_model(const char *path) {
-    struct stat info;
-    void *bytes = MAP_FAILED;
-    int file = open(path, O_RDONLY);
-    if (file >= 0 && fstat(file, &info) == 0)
-        bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_SHARED, file, 0);
-    if (bytes == MAP_FAILED) {
-        perror(path);
-        exit(1);
-    }
-    close(file);
-    dunnock_model model;
-    check(dunnock_model_open(bytes, (size_t)info.st_size, 0, &model));
-    return model;
+    /* One that stays reachable, so that leak checkers know that it is meant to last. */
+    static dunnock_model *volatile kept;
+    dunnock_model *model;
+    int32_t status = dunnock_model_load(path, 0, &model);
+    if (status == DUNNOCK_ERROR_FILE) perror(path);
+    check(status);
+    kept = model;
+    return *kept;
 }

@@ -22,7 +22,7 @@ endif()
 
 run(${CMAKE_LINKER} -r --gc-sections ${roots} ${stripped} -o ${object})
 # A group would let the final link drop a section that is now private to this object.
-run(${CMAKE_OBJCOPY} -w -G dunnock_* -R .group ${object})
+run(${CMAKE_OBJCOPY} -w -G dunnock_* --strip-unneeded -R .group ${object})
 file(REMOVE ${OUTPUT})
 run(${CMAKE_AR} rcs ${OUTPUT} ${object})
 file(REMOVE ${stripped} ${object})

@@ -10,7 +10,14 @@ from pathlib import Path
 from common import ROOT, print_table, run
 
 TARGET = "thumbv7em-none-eabihf"
-GCC = ["arm-none-eabi-gcc", "-Os", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16", "-Wl,--gc-sections,-z,noexecstack"]
+GCC = [
+    "arm-none-eabi-gcc",
+    "-Os",
+    "-mcpu=cortex-m4",
+    "-mfloat-abi=hard",
+    "-mfpu=fpv4-sp-d16",
+    "-Wl,--gc-sections,-z,noexecstack",
+]
 BOARD = ROOT / "examples" / "cortex-m"
 
 
@@ -51,7 +58,9 @@ def stack_bytes(library: str, engine: str, folder: Path) -> int:
     sources = [BOARD / "start.c", cases / "driver.c", library]
     options = ["--specs=nano.specs", "--specs=rdimon.specs", "-T", BOARD / "link.ld", "-I", ROOT / "include"]
     run([*GCC, *options, f"-DONLY=WITH_{engine}", *sources, "-o", image])
-    done = run(["qemu-system-arm", "-M", "mps2-an386", "-nographic", "-semihosting", "-kernel", image], cwd=cases / "models")
+    done = run(
+        ["qemu-system-arm", "-M", "mps2-an386", "-nographic", "-semihosting", "-kernel", image], cwd=cases / "models"
+    )
     return int(done.stderr.split()[-1])
 
 

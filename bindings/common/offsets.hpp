@@ -15,7 +15,8 @@ inline std::vector<size_t> indexes(std::string_view text, Unit unit) {
     return before;
 }
 
-inline Result<std::vector<Translation>> reindex(Result<std::vector<Translation>> found, std::string_view text, Unit unit) {
+inline Result<std::vector<Translation>> reindex(Result<std::vector<Translation>> found, std::string_view text,
+                                                Unit unit) {
     DUNNOCK_TRY(found);
     std::vector<size_t> source = indexes(text, unit);
     for (Translation &translation : *found) {

@@ -7,7 +7,15 @@ const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const header = readFileSync(path("../../include/dunnock.h"), "utf8");
 const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
-const KINDS = { float: "f32", int32_t: "i32", uint32_t: "u32", size_t: "u32", uint8_t: "u8", int64_t: "i64", uint64_t: "u64" };
+const KINDS = {
+  float: "f32",
+  int32_t: "i32",
+  uint32_t: "u32",
+  size_t: "u32",
+  uint8_t: "u8",
+  int64_t: "i64",
+  uint64_t: "u64",
+};
 const BYTES = { u8: 1, f32: 4, i32: 4, u32: 4, i64: 8, u64: 8 };
 const FIELD = /(\/\*\*\n(?: +\*.*\n)+)?^ {2}(?:const |struct )*(\w+) (\*?)(\w+)(?:\[(\w+)\])?;$/gm;
 const roundUp = (value, step) => Math.ceil(value / step) * step;

@@ -72,11 +72,14 @@ class Samples {
         bool is_raw = PyBytes_Check(array.ptr()) || PyByteArray_Check(array.ptr());
         if (is_raw) array = nb::module_::import_("numpy").attr("frombuffer")(array, "int16");
         nb::ndarray<nb::ro> any;
-        if (!nb::try_cast(array, any) || (any.dtype() != nb::dtype<int16_t>() && any.dtype().code != nb::dtype<float>().code))
+        if (!nb::try_cast(array, any) ||
+            (any.dtype() != nb::dtype<int16_t>() && any.dtype().code != nb::dtype<float>().code))
             throw nb::type_error("audio must be an array of int16 or of floats, or the bytes of 16-bit PCM");
         if (any.ndim() == 0 || any.shape(0) != any.size()) throw nb::value_error("audio must have one channel");
-        if (any.dtype() == nb::dtype<int16_t>()) integers_ = contiguous<int16_t>(array);
-        else floats_ = contiguous<float>(array);
+        if (any.dtype() == nb::dtype<int16_t>())
+            integers_ = contiguous<int16_t>(array);
+        else
+            floats_ = contiguous<float>(array);
     }
 
     operator Audio() const {
@@ -100,8 +103,9 @@ template <> struct type_caster<dunnock::binding::Text> {
 
     template <class Flags> bool from_python(handle source, Flags, cleanup_list *) noexcept {
         Py_ssize_t length = 0;
-        const char *start = PyBytes_Check(source.ptr()) ? (length = PyBytes_Size(source.ptr()), PyBytes_AsString(source.ptr()))
-                                                        : PyUnicode_AsUTF8AndSize(source.ptr(), &length);
+        const char *start = PyBytes_Check(source.ptr())
+                                ? (length = PyBytes_Size(source.ptr()), PyBytes_AsString(source.ptr()))
+                                : PyUnicode_AsUTF8AndSize(source.ptr(), &length);
         if (!start) return PyErr_Clear(), false;
         value = {{start, static_cast<size_t>(length)}};
         return true;

@@ -45,8 +45,12 @@ template <class T> nb::class_<Guarded<T>> closable(nb::module_ &module, const ch
     };
     return nb::class_<Guarded<T>>(module, name, about)
         .def("close", close, "Frees it now. Later calls raise ValueError.")
-        .def("__enter__", [](nb::handle self) { return nb::borrow(self); }, nb::sig("def __enter__(self) -> typing_extensions.Self"))
-        .def("__exit__", [close](Guarded<T> &self, nb::args) { close(self); }, nb::sig("def __exit__(self, *args: object) -> None"));
+        .def(
+            "__enter__", [](nb::handle self) { return nb::borrow(self); },
+            nb::sig("def __enter__(self) -> typing_extensions.Self"))
+        .def(
+            "__exit__", [close](Guarded<T> &self, nb::args) { close(self); },
+            nb::sig("def __exit__(self, *args: object) -> None"));
 }
 
 template <class T, class... More, class... Settings, class... Names>
@@ -83,12 +87,14 @@ template <class T> void result(nb::module_ &module, const char *about) {
             };
             type.def_prop_ro(field.name, view);
         } else {
-            type.def_prop_ro(field.name, [field](const T &self) { return Shown(self.*field.member); }, nb::rv_policy::move);
+            type.def_prop_ro(
+                field.name, [field](const T &self) { return Shown(self.*field.member); }, nb::rv_policy::move);
         }
     });
     type.def("__repr__", [](nb::handle self) {
         nb::list parts;
-        for_each_field<T>([&](auto field) { parts.append(nb::str("{}={!r}").format(field.name, self.attr(field.name))); });
+        for_each_field<T>(
+            [&](auto field) { parts.append(nb::str("{}={!r}").format(field.name, self.attr(field.name))); });
         return nb::str("{}({})").format(Fields<T>::name, nb::str(", ").attr("join")(parts));
     });
 }

@@ -32,7 +32,8 @@ void add_model(nb::module_ &module) {
         new (self) Guarded<Model>(load(path, checksum));
     };
     auto copy = [](nb::bytes data, bool checksum) {
-        return new Guarded<Model>(Model::copy(data.data(), data.size(), checksum ? Checksum::verify : Checksum::skip).value());
+        return new Guarded<Model>(
+            Model::copy(data.data(), data.size(), checksum ? Checksum::verify : Checksum::skip).value());
     };
     closable<Model>(module, "Model", "A mapped .dnk file. What is made from it keeps working after it is closed.")
         .def("__init__", open, "path"_a, nb::kw_only(), "checksum"_a = true,
@@ -47,7 +48,8 @@ void add_state(nb::module_ &module) {
     };
     nb::class_<State>(module, "State", "What a model remembers of the words so far. A new one has no context.")
         .def("__init__", [](State *self) { *self = {}; })
-        .def("assign", [](State &self, const State &other) { self = other; }, "other"_a)
+        .def(
+            "assign", [](State &self, const State &other) { self = other; }, "other"_a)
         .def("__copy__", [](const State &self) { return self; })
         .def("__deepcopy__", [](const State &self, nb::handle) { return self; })
         .def("__eq__", equal, "other"_a.none())
@@ -95,23 +97,38 @@ void add_lm(nb::module_ &module) {
         if (text.size() > 1000) released.emplace();
         return self.use([&](Lm lm) { return score_text(lm, text, bos, eos); });
     };
-    auto scores = slow([](Lm lm, const Texts &texts) { return each(texts, [&](auto &text) { return score_text(lm, text, true, true); }); });
+    auto scores = slow([](Lm lm, const Texts &texts) {
+        return each(texts, [&](auto &text) { return score_text(lm, text, true, true); });
+    });
     auto ids = slow([](Lm lm, const Texts &words) { return each(words, [&](auto &word) { return lm.id(word); }); });
     engine<LanguageModel>(module, "Ngrams", "The part of LanguageModel whose scores are natural logarithms.")
         .def_prop_ro("order", quick([](Lm lm) { return lm.order(); }))
         .def_prop_ro("vocabulary_size", quick([](Lm lm) { return lm.vocabulary_size(); }))
         .def("id", quick([](Lm lm, Text word) { return lm.id(word); }), "word"_a, "The id of a word; 0 if unknown.")
-        .def("ids", [ids](Guarded<LanguageModel> &self, const Texts &words) { return to_numpy(ids(self, words), {words.size()}); }, "words"_a)
+        .def(
+            "ids",
+            [ids](Guarded<LanguageModel> &self, const Texts &words) {
+                return to_numpy(ids(self, words), {words.size()});
+            },
+            "words"_a)
         .def("word", quick([](Lm lm, uint32_t id) { return lm.word(id); }), "id"_a)
         .def("begin", quick([](Lm lm) { return lm.begin(); }), "The state at the start of a sentence.")
-        .def("advance", quick(advance), "state"_a, "id"_a, "Moves the state past a word. Gives its score and the length of the n-gram that matched.")
+        .def("advance", quick(advance), "state"_a, "id"_a,
+             "Moves the state past a word. Gives its score and the length of the n-gram that matched.")
         .def("step", quick(step), "before"_a, "word"_a, "after"_a, "Scores a word, and sets `after` to the next state.")
         .def("score_text", sentence, "text"_a, "bos"_a = true, "eos"_a = true)
-        .def("score_batch", [scores](Guarded<LanguageModel> &self, const Texts &texts) { return to_numpy(scores(self, texts), {texts.size()}); },
-             "sentences"_a, "The score of each whole sentence.")
-        .def("score_ids", score_ids, "ids"_a, "state"_a = nb::none(), "The score of each word. A new sentence begins after the id of </s>.")
-        .def("predict", slow([](Lm lm, Text context, Text prefix, size_t count) { return lm.predict(context, prefix, count); }),
-             "context"_a, "prefix"_a = "", "count"_a = 3, "The likeliest words after the sentence so far that start with `prefix`.");
+        .def(
+            "score_batch",
+            [scores](Guarded<LanguageModel> &self, const Texts &texts) {
+                return to_numpy(scores(self, texts), {texts.size()});
+            },
+            "sentences"_a, "The score of each whole sentence.")
+        .def("score_ids", score_ids, "ids"_a, "state"_a = nb::none(),
+             "The score of each word. A new sentence begins after the id of </s>.")
+        .def("predict",
+             slow([](Lm lm, Text context, Text prefix, size_t count) { return lm.predict(context, prefix, count); }),
+             "context"_a, "prefix"_a = "", "count"_a = 3,
+             "The likeliest words after the sentence so far that start with `prefix`.");
 }
 
 void add_translator(nb::module_ &module) {
@@ -126,7 +143,8 @@ void add_translator(nb::module_ &module) {
         .def("translate", slow([](Translator &self, Text text) { return self.translate(text); }), "text"_a)
         .def("translate_batch", slow(batch), "texts"_a)
         .def("nbest", slow(nbest), "text"_a, "Up to `nbest` translations, best first, with phrases and features.")
-        .def("set_glossary", slow([](Translator &self, Text entries) { return self.set_glossary(entries); }), "entries"_a,
+        .def("set_glossary", slow([](Translator &self, Text entries) { return self.set_glossary(entries); }),
+             "entries"_a,
              "Fixes the translation of phrases: lines of source, tab, target. `glossary_entries` is the most.")
         .def_prop_ro("features", quick([](const Translator &self) { return self.features(); }), nb::rv_policy::move);
 }
@@ -144,11 +162,15 @@ void add_parser(nb::module_ &module) {
         return each(texts, [&](auto &text) { return self.parse(text); });
     };
     engine<Parser>(module, "Parser", "Parses a sentence at a time.")
-        .def("parse", slow([](Parser &self, Text text) { return self.parse(text); }), "text"_a, "The best tree, or None.")
+        .def("parse", slow([](Parser &self, Text text) { return self.parse(text); }), "text"_a,
+             "The best tree, or None.")
         .def("parse_batch", slow(batch), "texts"_a)
-        .def("parse_all", slow([](Parser &self, Text text) { return self.parse_all(text); }), "text"_a, "Up to `trees` trees, best first.")
-        .def("pieces", slow([](Parser &self, Text text) { return self.pieces(text); }), "text"_a, "The fewest constituents that cover a sentence.")
-        .def("probability", slow([](Parser &self, Text text) { return self.probability(text); }), "text"_a, "The log probability over all trees.")
+        .def("parse_all", slow([](Parser &self, Text text) { return self.parse_all(text); }), "text"_a,
+             "Up to `trees` trees, best first.")
+        .def("pieces", slow([](Parser &self, Text text) { return self.pieces(text); }), "text"_a,
+             "The fewest constituents that cover a sentence.")
+        .def("probability", slow([](Parser &self, Text text) { return self.probability(text); }), "text"_a,
+             "The log probability over all trees.")
         .def("count", slow([](Parser &self, Text text) { return self.count(text); }), "text"_a, "The number of trees.");
 }
 
@@ -189,11 +211,13 @@ void add_hmm(nb::module_ &module) {
         return observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.likelihood(all); });
     };
     auto posteriors = [](Self self, ArrayLike given, bool scores) {
-        auto table = observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.posteriors(all); }).probabilities;
+        auto table =
+            observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.posteriors(all); }).probabilities;
         size_t states = self.use([](const Hmm &hmm) { return hmm.states(); }), steps = table.size() / states;
         return to_numpy(std::move(table), {steps, states});
     };
-    auto type = engine<Hmm>(module, "Hmm", "Decodes symbols, vectors or, with `scores`, a log-likelihood for each state.");
+    auto type =
+        engine<Hmm>(module, "Hmm", "Decodes symbols, vectors or, with `scores`, a log-likelihood for each state.");
     auto define = [&](const char *name, auto body, const char *about) {
         type.def(name, body, "observations"_a, nb::kw_only(), "scores"_a = false, about);
     };
@@ -212,7 +236,8 @@ void add_hmm(nb::module_ &module) {
 }
 
 template <class T> void add_stream(nb::class_<Guarded<T>> &type) {
-    type.def("feed", slow([](T &self, const Samples &audio) { return self.feed(audio); }), "audio"_a, "Takes more audio, and gives what ended in it.")
+    type.def("feed", slow([](T &self, const Samples &audio) { return self.feed(audio); }), "audio"_a,
+             "Takes more audio, and gives what ended in it.")
         .def("finish", slow([](T &self) { return self.finish(); }), "Ends the stream. Reset before feeding again.")
         .def("reset", slow([](T &self) { return self.reset(); }));
 }
@@ -224,9 +249,12 @@ void add_recognizer(nb::module_ &module) {
     auto type = engine<Recognizer>(module, "Recognizer", "Dictation of mono audio.");
     add_stream(type);
     auto align = [](Recognizer &self, const Samples &audio, Text transcript) { return self.align(audio, transcript); };
-    type.def("transcribe", slow([](Recognizer &self, const Samples &audio) { return self.transcribe(audio); }), "audio"_a, "The utterances of a whole recording.")
-        .def("partial", slow([](Recognizer &self) { return self.partial(); }), "The best guess at the utterance so far.")
-        .def("align", slow(align), "audio"_a, "transcript"_a, "The times of known words. `transcript_words` is the most.");
+    type.def("transcribe", slow([](Recognizer &self, const Samples &audio) { return self.transcribe(audio); }),
+             "audio"_a, "The utterances of a whole recording.")
+        .def("partial", slow([](Recognizer &self) { return self.partial(); }),
+             "The best guess at the utterance so far.")
+        .def("align", slow(align), "audio"_a, "transcript"_a,
+             "The times of known words. `transcript_words` is the most.");
 }
 
 } // namespace
@@ -252,9 +280,11 @@ void add_listener(nb::module_ &module) {
         .value("REJECTED", EventKind::rejected);
     result<Slot>(module, "A named part of a command.");
     result<Event>(module, "A keyword, a command with its intent and slots, or a rejection.");
-    auto type = engine<Listener, Listener::Lists>(module, "Listener", "Listens for commands and keywords.", "lists"_a = nb::tuple());
+    auto type = engine<Listener, Listener::Lists>(module, "Listener", "Listens for commands and keywords.",
+                                                  "lists"_a = nb::tuple());
     add_stream(type);
-    type.def("listen", slow([](Listener &self, const Samples &audio) { return self.listen(audio); }), "audio"_a, "The events of a whole recording.");
+    type.def("listen", slow([](Listener &self, const Samples &audio) { return self.listen(audio); }), "audio"_a,
+             "The events of a whole recording.");
 }
 
 } // namespace

@@ -51,7 +51,9 @@ def test_a_translator_outlives_its_model_but_not_its_own_closing():
 def test_phrases_index_strings():
     source = "🐦 Where is the station?"
     (best,) = dunnock.Translator(MODELS / "translator.dnk").nbest(source)
-    assert "".join(source[p.source_start : p.source_end] for p in best.phrases).replace(" ", "") == "🐦Whereisthestation?"
+    assert (
+        "".join(source[p.source_start : p.source_end] for p in best.phrases).replace(" ", "") == "🐦Whereisthestation?"
+    )
     assert best.phrases[0].copied and best.phrases[-1].target_end == len(best.text)
     assert repr(best.phrases[0]).startswith("Phrase(target_start=0, target_end=1,")
 

@@ -90,7 +90,8 @@ class LanguageModel : public detail::Object<LanguageModel, dunnock_lm, dunnock_l
         Result<uint32_t> words = vocabulary_size();
         DUNNOCK_TRY(words);
         std::vector<dunnock_lm_prediction> found(std::min<size_t>(count, *words));
-        DUNNOCK_TRY(dunnock_lm_predict(get(), &state, prefix.data(), prefix.size(), found.data(), found.size(), &count));
+        DUNNOCK_TRY(
+            dunnock_lm_predict(get(), &state, prefix.data(), prefix.size(), found.data(), found.size(), &count));
         std::vector<Prediction> predictions;
         for (const dunnock_lm_prediction &prediction : Span<dunnock_lm_prediction>(found.data(), count)) {
             Result<std::string> spelling = word(prediction.word);

@@ -86,7 +86,11 @@ class Parser : public detail::Object<Parser, dunnock_parser, dunnock_parser_conf
         DUNNOCK_TRY(detail::read_array(found, 128, [&](auto... out) { return dunnock_parser_nodes(get(), out...); }));
         nodes.reserve(found.size());
         for (const dunnock_node &node : found)
-            nodes.push_back({{node.label, node.label_length}, node.parent, node.start, node.end, node.is_word != 0,
+            nodes.push_back({{node.label, node.label_length},
+                             node.parent,
+                             node.start,
+                             node.end,
+                             node.is_word != 0,
                              node.is_unknown != 0});
         return {};
     }

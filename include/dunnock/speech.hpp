@@ -234,7 +234,8 @@ class Listener : public detail::Object<Listener, dunnock_listener, dunnock_liste
         dunnock_listener_result facts;
         DUNNOCK_TRY(dunnock_listener_describe(get(), &facts));
         event = {static_cast<EventKind>(kind), {}, {facts.intent, facts.intent_length}, {}, {}, facts.score};
-        DUNNOCK_TRY(detail::read_text(event.text, 255, [&](auto... out) { return dunnock_listener_text(get(), out...); }));
+        DUNNOCK_TRY(
+            detail::read_text(event.text, 255, [&](auto... out) { return dunnock_listener_text(get(), out...); }));
         for (uint32_t index = 0; index < facts.slots; index++) {
             dunnock_slot slot;
             std::string value;

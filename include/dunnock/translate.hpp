@@ -21,8 +21,8 @@ struct Feature {
 };
 
 class Translator
-    : public detail::Object<Translator, dunnock_translator, dunnock_translator_config, dunnock_translator_config_default,
-                            dunnock_translator_size, dunnock_translator_init> {
+    : public detail::Object<Translator, dunnock_translator, dunnock_translator_config,
+                            dunnock_translator_config_default, dunnock_translator_size, dunnock_translator_init> {
   public:
     Result<std::string> translate(std::string_view text) {
         std::string translation;
@@ -41,9 +41,8 @@ class Translator
 
     /// Up to the config's `nbest` translations, best first, with their phrases and features.
     Result<std::vector<Translation>> nbest(std::string_view text) {
-        return translations(text, [&](auto... out) {
-            return dunnock_translate_nbest(get(), text.data(), text.size(), out...);
-        });
+        return translations(
+            text, [&](auto... out) { return dunnock_translate_nbest(get(), text.data(), text.size(), out...); });
     }
 
     /// Sets phrases that must be translated in a given way: lines of source, tab, target.

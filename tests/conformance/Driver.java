@@ -45,7 +45,10 @@ class Driver {
     static void run(String kind, Model model, String input) throws Exception {
         switch (kind) {
             case "score" -> print(input, new LanguageModel(model, fixed(new LanguageModel.Options())).score(input));
-            case "predict" -> new LanguageModel(model, fixed(new LanguageModel.Options())).predict(input).forEach(next -> print(next.word(), next.score()));
+            case "predict" ->
+                new LanguageModel(model, fixed(new LanguageModel.Options()))
+                    .predict(input)
+                    .forEach(next -> print(next.word(), next.score()));
             case "translate" -> {
                 var options = fixed(new Translator.Options());
                 options.nbest = 3;
@@ -60,7 +63,10 @@ class Driver {
                     out.print(" " + best.meaning());
                 }
             }
-            case "tag" -> new Hmm(model, fixed(new Hmm.Options())).tag(List.of(input.split(" "))).forEach(name -> out.print("\t" + name));
+            case "tag" ->
+                new Hmm(model, fixed(new Hmm.Options()))
+                    .tag(List.of(input.split(" ")))
+                    .forEach(name -> out.print("\t" + name));
             case "decode" -> {
                 Hmm hmm = new Hmm(model, fixed(new Hmm.Options()));
                 Observations vectors = Observations.vectors(numbers(input));
@@ -68,11 +74,13 @@ class Driver {
                 for (int state : best.states()) out.print("\t" + state);
                 out.printf("\t%.0f\t%.0f", best.score() * 65536, hmm.likelihood(vectors) * 65536);
             }
-            case "transcribe" -> print(new Recognizer(model, fixed(new Recognizer.Options())).transcribe(samples(input)));
+            case "transcribe" ->
+                print(new Recognizer(model, fixed(new Recognizer.Options())).transcribe(samples(input)));
             case "listen" -> {
                 var options = fixed(new Listener.Options());
                 options.sensitivity = 1;
-                for (Event event : new Listener(model, options, List.of(new ListEntry("name", "Zo\u00eb", "A B C"))).listen(samples(input))) {
+                for (Event event : new Listener(model, options, List.of(new ListEntry("name", "Zo\u00eb", "A B C")))
+                         .listen(samples(input))) {
                     print(event.text(), event.score());
                     out.printf(" %s %s", event.kind().name().toLowerCase(), event.intent());
                     for (Slot slot : event.slots()) out.printf(" %s=%s", slot.name(), slot.value());
@@ -116,7 +124,9 @@ class Driver {
         assert last.targetEnd() == best.text().length() && best.features().length == translator.getFeatures().size();
         thrown(NullPointerException.class, () -> translator.translate(null));
 
-        Thread user = new Thread(() -> thrown(IllegalStateException.class, () -> { while (true) translator.translate(source); }));
+        Thread user = new Thread(() -> thrown(IllegalStateException.class, () -> {
+            while (true) translator.translate(source);
+        }));
         user.setUncaughtExceptionHandler((thread, failure) -> System.exit(1));
         user.start();
         translator.close();

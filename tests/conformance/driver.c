@@ -141,7 +141,8 @@ static void decode(char *input) {
 
 static void print_words(const dunnock_asr_word *words, size_t count) {
     for (const dunnock_asr_word *word = words; word < words + count; word++)
-        printf(" %.*s:%lu-%lu", (int)word->length, word->text, (unsigned long)word->start_ms, (unsigned long)word->end_ms);
+        printf(" %.*s:%lu-%lu", (int)word->length, word->text, (unsigned long)word->start_ms,
+               (unsigned long)word->end_ms);
 }
 
 static void print_utterance(const dunnock_asr *asr) {
@@ -173,7 +174,9 @@ static void print_event(const dunnock_listener *listener, uint32_t event) {
     CHECK(dunnock_listener_describe(listener, &result));
     CHECK(dunnock_listener_text(listener, text, sizeof text, NULL));
     print_scored(text, result.score);
-    const char *kind = event == DUNNOCK_EVENT_KEYWORD ? "keyword" : event == DUNNOCK_EVENT_COMMAND ? "command" : "rejected";
+    const char *kind = event == DUNNOCK_EVENT_KEYWORD   ? "keyword"
+                       : event == DUNNOCK_EVENT_COMMAND ? "command"
+                                                        : "rejected";
     printf(" %s %.*s", kind, (int)result.intent_length, result.intent);
     for (uint32_t index = 0; index < result.slots; index++) {
         dunnock_slot slot;

@@ -5,7 +5,6 @@
 #include <iostream>
 #include <sstream>
 
-
 #include "dunnock.hpp"
 
 using namespace dunnock;
@@ -37,7 +36,8 @@ void print(const std::string &text, float score) {
 void print(const std::vector<Utterance> &utterances) {
     for (const Utterance &utterance : utterances) {
         print(utterance.text, utterance.score);
-        for (const Word &word : utterance.words) std::cout << ' ' << word.text << ':' << word.start_ms << '-' << word.end_ms;
+        for (const Word &word : utterance.words)
+            std::cout << ' ' << word.text << ':' << word.start_ms << '-' << word.end_ms;
     }
 }
 
@@ -54,7 +54,8 @@ void run(const std::string &kind, const Model &model, const std::string &input) 
     if (kind == "score") {
         print(input, LanguageModel::create(model, fixed<LanguageModel>())->score(input)->score);
     } else if (kind == "predict") {
-        for (auto &next : *LanguageModel::create(model, fixed<LanguageModel>())->predict(input)) print(next.word, next.score);
+        for (auto &next : *LanguageModel::create(model, fixed<LanguageModel>())->predict(input))
+            print(next.word, next.score);
     } else if (kind == "translate") {
         auto config = fixed<Translator>();
         config.nbest = 3;
@@ -62,7 +63,8 @@ void run(const std::string &kind, const Model &model, const std::string &input) 
     } else if (kind == "parse") {
         auto config = fixed<Parser>();
         config.trees = 2, config.max_words = 12;
-        for (auto &best : *Parser::create(model, config)->parse_all(input)) print(best.tree, best.score), std::cout << ' ' << best.meaning;
+        for (auto &best : *Parser::create(model, config)->parse_all(input))
+            print(best.tree, best.score), std::cout << ' ' << best.meaning;
     } else if (kind == "tag") {
         for (auto &name : *Hmm::create(model, fixed<Hmm>())->tag(split<std::string>(input))) std::cout << '\t' << name;
     } else if (kind == "decode") {
@@ -70,7 +72,8 @@ void run(const std::string &kind, const Model &model, const std::string &input) 
         std::vector<float> values = split<float>(input);
         Path best = *hmm.decode(Observations::vectors(values));
         for (uint32_t state : best.states) std::cout << '\t' << state;
-        for (double score : {best.score, *hmm.likelihood(Observations::vectors(values))}) std::cout << '\t' << std::llround(score * 65536);
+        for (double score : {best.score, *hmm.likelihood(Observations::vectors(values))})
+            std::cout << '\t' << std::llround(score * 65536);
     } else if (kind == "transcribe") {
         print(*Recognizer::create(model, fixed<Recognizer>())->transcribe(read<int16_t>(input)));
     } else if (kind == "listen") {

@@ -5,14 +5,26 @@ import * as dunnock from "../../bindings/js/dist/index.js";
 const bits = (score) => new Uint32Array(Float32Array.of(score).buffer)[0].toString(16).padStart(8, "0");
 const scored = (text, score) => `${text} ${bits(score)}`;
 const samples = (path) => new Int16Array(new Uint8Array(readFileSync(path)).buffer);
-const utterance = (found) => scored(found.text, found.score) + found.words.map((w) => ` ${w.text}:${w.startMs}-${w.endMs}`).join("");
-const event = (found) => `${scored(found.text, found.score)} ${found.kind} ${found.intent}` + found.slots.map((s) => ` ${s.name}=${s.value}`).join("");
+const utterance = (found) =>
+  scored(found.text, found.score) + found.words.map((w) => ` ${w.text}:${w.startMs}-${w.endMs}`).join("");
+const event = (found) =>
+  `${scored(found.text, found.score)} ${found.kind} ${found.intent}` +
+  found.slots.map((s) => ` ${s.name}=${s.value}`).join("");
 
 const kinds = {
   score: (make, text) => [scored(text, make("LanguageModel").score(text))],
-  predict: (make, text) => make("LanguageModel").predict(text).map((next) => scored(next.word, next.score)),
-  translate: (make, text) => make("Translator", { nbest: 3 }).nbest(text).map((best) => scored(best.text, best.score)),
-  parse: (make, text) => make("Parser", { trees: 2, maxWords: 12 }).parseAll(text).map((best) => `${scored(best.tree, best.score)} ${best.meaning}`),
+  predict: (make, text) =>
+    make("LanguageModel")
+      .predict(text)
+      .map((next) => scored(next.word, next.score)),
+  translate: (make, text) =>
+    make("Translator", { nbest: 3 })
+      .nbest(text)
+      .map((best) => scored(best.text, best.score)),
+  parse: (make, text) =>
+    make("Parser", { trees: 2, maxWords: 12 })
+      .parseAll(text)
+      .map((best) => `${scored(best.tree, best.score)} ${best.meaning}`),
   tag: (make, text) => make("Hmm").tag(text.split(" ")),
   decode(make, text) {
     const [hmm, given] = [make("Hmm"), { vectors: text.split(" ").map(Number) }];
@@ -20,7 +32,13 @@ const kinds = {
     return [...best.states, best.score * 65536, hmm.likelihood(given) * 65536];
   },
   transcribe: (make, path) => make("Recognizer").transcribe(samples(path)).map(utterance),
-  listen: (make, path) => make("Listener", { sensitivity: 1, lists: [{ list: "name", text: "Zoë", phones: "A B C" }] }).listen(samples(path)).map(event),
+  listen: (make, path) =>
+    make("Listener", {
+      sensitivity: 1,
+      lists: [{ list: "name", text: "Zoë", phones: "A B C" }],
+    })
+      .listen(samples(path))
+      .map(event),
 };
 
 for (const line of readFileSync("cases.tsv", "utf8").split("\n").slice(0, -1)) {

@@ -12,7 +12,9 @@ def scored(text, score):
 
 def utterances(found):
     for utterance in found:
-        yield scored(utterance.text, utterance.score) + "".join(f" {w.text}:{w.start_ms}-{w.end_ms}" for w in utterance.words)
+        yield scored(utterance.text, utterance.score) + "".join(
+            f" {w.text}:{w.start_ms}-{w.end_ms}" for w in utterance.words
+        )
 
 
 def events(found):

@@ -47,6 +47,27 @@ pub fn installed(path: &str, package: &str) -> Option<PathBuf> {
     path
 }
 
+/// Whether all these programs are on the path. If not, it says that the test is skipped.
+pub fn has_programs(names: &[&str]) -> bool {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let missing = names.iter().find(|name| !folders.iter().any(|folder| folder.join(name).is_file()));
+    missing.inspect(|name| skip(&format!("needs {name}"))).is_none()
+}
+
+/// Checks that a committed file has these contents. Under `DUNNOCK_UPDATE`, writes them first.
+pub fn check_generated(relative: &str, contents: &str) {
+    let path = root().join(relative);
+    if std::env::var_os("DUNNOCK_UPDATE").is_some() {
+        dunnock::io::write_atomically(&path, |file| Ok(file.write_all(contents.as_bytes())?)).unwrap();
+    }
+    let committed = std::fs::read_to_string(path).unwrap();
+    let differing = committed.lines().zip(contents.lines()).find(|(old, new)| old != new);
+    assert!(
+        committed == contents,
+        "{relative} differs at {differing:?}; if that is meant, set DUNNOCK_UPDATE=1"
+    );
+}
+
 /// What a program did.
 pub struct Outcome {
     pub code: Option<i32>,

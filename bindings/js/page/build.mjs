@@ -15,7 +15,8 @@ const dist = process.env.OUT ?? path("dist");
 
 function make(name, words, input = "") {
   const model = join(dist, "models", name);
-  if (!existsSync(model)) execFileSync(dunnock, [...words, "-o", model], { input, stdio: ["pipe", "ignore", "inherit"] });
+  if (!existsSync(model))
+    execFileSync(dunnock, [...words, "-o", model], { input, stdio: ["pipe", "ignore", "inherit"] });
 }
 
 mkdirSync(join(dist, "models"), { recursive: true });

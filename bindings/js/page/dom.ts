@@ -1,7 +1,10 @@
 export const byId = <T extends Element = HTMLElement>(id: string): T => document.querySelector<T>(`#${id}`)!;
 
 /** Children that are strings stay text. */
-export function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, ...children: (string | Node)[]): HTMLElementTagNameMap[Tag] {
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  ...children: (string | Node)[]
+): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   made.append(...children);
   return made;

@@ -13,7 +13,8 @@ const TAP = `registerProcessor("tap", class extends AudioWorkletProcessor {
 function show(events: Event[]): void {
   for (const { kind, text, intent, slots } of events) {
     const meaning = `${intent}(${slots.map(({ name, value }) => `${name}: ${value}`).join(", ")})`;
-    const parts = kind === "rejected" ? ["Not a command"] : [`“${text}” `, element("code", kind === "command" ? meaning : kind)];
+    const parts =
+      kind === "rejected" ? ["Not a command"] : [`“${text}” `, element("code", kind === "command" ? meaning : kind)];
     byId("events").prepend(element("li", ...parts));
     byId("events").children[8]?.remove();
   }
@@ -35,11 +36,17 @@ async function listenToFile(model: Model, file: File): Promise<string> {
 
 /** Starts listening, and gives the function that stops it. */
 async function openMicrophone(model: Model): Promise<() => void> {
-  const stream = await navigator.mediaDevices.getUserMedia({ audio: { noiseSuppression: false, autoGainControl: false } });
+  const stream = await navigator.mediaDevices.getUserMedia({
+    audio: { noiseSuppression: false, autoGainControl: false },
+  });
   const context = new AudioContext();
   await context.audioWorklet.addModule(`data:text/javascript,${encodeURIComponent(TAP)}`);
   const listener = new Listener(model, { sampleRate: context.sampleRate });
-  const tap = new AudioWorkletNode(context, "tap", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
+  const tap = new AudioWorkletNode(context, "tap", {
+    numberOfOutputs: 0,
+    channelCount: 1,
+    channelCountMode: "explicit",
+  });
   tap.port.onmessage = ({ data }: MessageEvent<Float32Array>) => show(listener.feed(data));
   context.createMediaStreamSource(stream).connect(tap);
   return () => {

@@ -27,7 +27,9 @@ function draw(nodes: Node[], description: string): void {
     shape("text", { x: x(index), y: y(index), class: isUnknown ? "word unknown" : isWord ? "word" : "" }, label),
     ...(parent < 0 ? [] : [shape("line", { x1: x(parent), y1: y(parent) + 5, x2: x(index), y2: y(index) - 14 })]),
   ]);
-  byId("tree").replaceWith(shape("svg", { id: "tree", role: "img", "aria-label": description, width, height: 26 + ROW * deepest }));
+  byId("tree").replaceWith(
+    shape("svg", { id: "tree", role: "img", "aria-label": description, width, height: 26 + ROW * deepest }),
+  );
   byId("tree").append(...shapes);
 }
 

@@ -19,12 +19,21 @@ function paint(id: string, text: string, ranges: [start: number, end: number][])
 export function startTranslating(translator: Translator): void {
   whileTyping("translate", "source", (source) => {
     const { text, phrases } = translator.nbest(source)[0] ?? { text: "", phrases: [] };
-    paint("source-phrases", source, phrases.map((phrase) => [phrase.sourceStart, phrase.sourceEnd]));
-    paint("target-phrases", text, phrases.map((phrase) => [phrase.targetStart, phrase.targetEnd]));
+    paint(
+      "source-phrases",
+      source,
+      phrases.map((phrase) => [phrase.sourceStart, phrase.sourceEnd]),
+    );
+    paint(
+      "target-phrases",
+      text,
+      phrases.map((phrase) => [phrase.targetStart, phrase.targetEnd]),
+    );
     return `${phrases.length} phrases, of which ${phrases.filter((phrase) => phrase.copied).length} copied`;
   });
   byId("translate").addEventListener("pointerover", (event) => {
     const pointed = (event.target as HTMLElement).dataset.phrase;
-    for (const span of document.querySelectorAll<HTMLElement>(".phrases span")) span.classList.toggle("pointed", span.dataset.phrase === pointed);
+    for (const span of document.querySelectorAll<HTMLElement>(".phrases span"))
+      span.classList.toggle("pointed", span.dataset.phrase === pointed);
   });
 }

@@ -3,7 +3,8 @@ import { c, check, floats, integers, scoped, store, stored, unsigned, type Arena
 import { Engine, type Model, type Options } from "./model.js";
 
 /** The values of a sequence, step after step. `scores` has a log-likelihood for each state. */
-export type Observations = { symbols: ArrayLike<number> } | { vectors: ArrayLike<number> } | { scores: ArrayLike<number> };
+export type Observations =
+  { symbols: ArrayLike<number> } | { vectors: ArrayLike<number> } | { scores: ArrayLike<number> };
 
 export interface Path {
   states: Uint32Array;
@@ -26,8 +27,13 @@ export class Hmm extends Engine {
   readonly #window: number;
 
   constructor(model: Model, options: Options<abi.hmmConfig> = {}) {
-    super(model, options, { config: abi.hmmConfig, defaults: c.dunnock_hmm_config_default, create: c.dunnock_hmm_create });
-    this.#window = options.window ?? stored(abi.hmmConfig, (out) => c.dunnock_hmm_config_default(out, abi.hmmConfig.bytes)).window;
+    super(model, options, {
+      config: abi.hmmConfig,
+      defaults: c.dunnock_hmm_config_default,
+      create: c.dunnock_hmm_create,
+    });
+    this.#window =
+      options.window ?? stored(abi.hmmConfig, (out) => c.dunnock_hmm_config_default(out, abi.hmmConfig.bytes)).window;
   }
 
   get states(): number {
@@ -44,12 +50,16 @@ export class Hmm extends Engine {
   }
 
   stateName(state: number): string {
-    return scoped((arena) => arena.readText((...out) => c.dunnock_hmm_state_name(this.handle, unsigned(state, "state"), ...out)));
+    return scoped((arena) =>
+      arena.readText((...out) => c.dunnock_hmm_state_name(this.handle, unsigned(state, "state"), ...out)),
+    );
   }
 
   /** The best path of a whole sequence. */
   decode(observations: Observations): Path {
-    return this.#observe(observations, (arena, input, steps) => path(arena, steps, (...out) => c.dunnock_hmm_decode(this.handle, input, ...out)));
+    return this.#observe(observations, (arena, input, steps) =>
+      path(arena, steps, (...out) => c.dunnock_hmm_decode(this.handle, input, ...out)),
+    );
   }
 
   /** The name of each word's state on the best path. It is empty if no path is possible. */
@@ -81,7 +91,9 @@ export class Hmm extends Engine {
 
   /** The log-likelihood over all paths. */
   likelihood(observations: Observations): number {
-    return this.#observe(observations, (_, input) => exact(stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(this.handle, input, 0, 0, out))));
+    return this.#observe(observations, (_, input) =>
+      exact(stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(this.handle, input, 0, 0, out))),
+    );
   }
 
   /** For each of up to `posteriorSteps` steps in turn, the probability of each state. */

@@ -56,7 +56,10 @@ export class LanguageModel extends Engine {
     const [words, scores] = [ids instanceof Uint32Array ? ids : Uint32Array.from(ids), new Float32Array(ids.length)];
     return scoped((arena) => {
       const [moved, input, output] = [arena.copy(state), arena.allocate(4 * BLOCK), arena.allocate(8 * BLOCK)];
-      const [block, pairs] = [new Uint32Array(c.memory.buffer, input, BLOCK), new Float32Array(c.memory.buffer, output, 2 * BLOCK)];
+      const [block, pairs] = [
+        new Uint32Array(c.memory.buffer, input, BLOCK),
+        new Float32Array(c.memory.buffer, output, 2 * BLOCK),
+      ];
       for (let done = 0; done < words.length; done += BLOCK) {
         const count = Math.min(BLOCK, words.length - done);
         block.set(words.subarray(done, done + count));
@@ -74,7 +77,11 @@ export class LanguageModel extends Engine {
       const [state, start] = [this.#begin(arena), arena.encode(prefix)];
       this.#scoreText(arena, state, context);
       const most = Math.min(unsigned(count, "count"), this.vocabularySize);
-      const found = arena.readArray(abi.lmPrediction, (...out) => c.dunnock_lm_predict(this.handle, state, ...start, ...out), most);
+      const found = arena.readArray(
+        abi.lmPrediction,
+        (...out) => c.dunnock_lm_predict(this.handle, state, ...start, ...out),
+        most,
+      );
       return found.map(({ word, score }) => ({ word: this.word(word), score }));
     });
   }
@@ -86,6 +93,7 @@ export class LanguageModel extends Engine {
   }
 
   #scoreText(arena: Arena, state: number, text: string): number {
-    return stored(abi.lmTextScore, (score) => c.dunnock_lm_score_text(this.handle, state, ...arena.encode(text), score)).score;
+    return stored(abi.lmTextScore, (score) => c.dunnock_lm_score_text(this.handle, state, ...arena.encode(text), score))
+      .score;
   }
 }

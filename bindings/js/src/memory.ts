@@ -18,7 +18,8 @@ let started: Promise<void> | undefined;
 /** Starts the WebAssembly module. `Model.load` does so, so call this first only to say where the module is. */
 export function initialize(source?: string | URL | Uint8Array): Promise<void> {
   const start = async (): Promise<void> => {
-    const bytes = source instanceof Uint8Array ? source : await read(source ?? new URL("dunnock.wasm", import.meta.url));
+    const bytes =
+      source instanceof Uint8Array ? source : await read(source ?? new URL("dunnock.wasm", import.meta.url));
     c = (await WebAssembly.instantiate(bytes as BufferSource)).instance.exports as unknown as abi.Calls;
     out = c.memory.grow(1) * 65536;
   };
@@ -145,7 +146,7 @@ export class Arena {
     for (let capacity = guess; ; capacity = get("u32", out) + 1) {
       const address = this.allocate(capacity * itemBytes);
       const status = write(address, capacity, out);
-      if (status !== abi.ERROR_SHORT_BUFFER) return check(status), [address, get("u32", out)];
+      if (status !== abi.ERROR_SHORT_BUFFER) return (check(status), [address, get("u32", out)]);
     }
   }
 

@@ -25,7 +25,10 @@ export interface Parse {
   flat: boolean;
 }
 
-export type ParserOptions = Omit<Options<abi.parserConfig>, "tokenized" | "counting"> & { tokenized?: boolean; counting?: boolean };
+export type ParserOptions = Omit<Options<abi.parserConfig>, "tokenized" | "counting"> & {
+  tokenized?: boolean;
+  counting?: boolean;
+};
 
 /** Parses a sentence at a time. */
 export class Parser extends Engine {
@@ -35,7 +38,11 @@ export class Parser extends Engine {
   readonly #trees: number;
 
   constructor(model: Model, options: ParserOptions = {}) {
-    super(model, options, { config: abi.parserConfig, defaults: c.dunnock_parser_config_default, create: c.dunnock_parser_create });
+    super(model, options, {
+      config: abi.parserConfig,
+      defaults: c.dunnock_parser_config_default,
+      create: c.dunnock_parser_create,
+    });
     this.#trees = options.trees ?? 1;
   }
 
@@ -71,7 +78,9 @@ export class Parser extends Engine {
   #best(sentence: string, most: number): Parse[] {
     return scoped((arena) => {
       const trees: Parse[] = [];
-      let result = stored(abi.parseResult, (out) => c.dunnock_parser_parse(this.handle, ...arena.encode(sentence), out));
+      let result = stored(abi.parseResult, (out) =>
+        c.dunnock_parser_parse(this.handle, ...arena.encode(sentence), out),
+      );
       while (result.found && trees.length < most) {
         const tree = arena.readText((...out) => c.dunnock_parser_tree(this.handle, ...out));
         const meaning = arena.readText((...out) => c.dunnock_parser_meaning(this.handle, ...out));
@@ -86,7 +95,12 @@ export class Parser extends Engine {
     return arena
       .readArray(abi.node, (...out) => c.dunnock_parser_nodes(this.handle, ...out))
       .map(({ label, labelLength, parent, start, end, isWord, isUnknown }) => ({
-        label: text(label, labelLength), parent, start, end, isWord: isWord !== 0, isUnknown: isUnknown !== 0,
+        label: text(label, labelLength),
+        parent,
+        start,
+        end,
+        isWord: isWord !== 0,
+        isUnknown: isUnknown !== 0,
       }));
   }
 }

@@ -52,12 +52,13 @@ const BLOCK = 65536;
 
 /** Feeds all the samples through one of two calls, and gives `read(event)` for each event. */
 function feedAll<T>(handle: number, audio: Audio, calls: [Feed, Feed], read: (event: number) => T): T[] {
-  if (!(audio instanceof Int16Array || audio instanceof Float32Array)) throw new TypeError("audio must be an Int16Array or a Float32Array");
+  if (!(audio instanceof Int16Array || audio instanceof Float32Array))
+    throw new TypeError("audio must be an Int16Array or a Float32Array");
   const [feed, found] = [calls[Number(audio instanceof Float32Array)], [] as T[]];
   for (let start = 0; start < audio.length; start += BLOCK) {
     scoped((arena) => {
       const block = audio.subarray(start, start + BLOCK);
-      for (let [samples, done] = [arena.copy(block), 0]; ; ) {
+      for (let [samples, done] = [arena.copy(block), 0]; ;) {
         check(feed(handle, samples + done * block.BYTES_PER_ELEMENT, block.length - done, out, out + 4));
         const event = get("u32", out + 4);
         if (event === 0) return;
@@ -70,7 +71,12 @@ function feedAll<T>(handle: number, audio: Audio, calls: [Feed, Feed], read: (ev
 }
 
 function words(arena: Arena, write: Write): Word[] {
-  return arena.readArray(abi.asrWord, write).map((word) => ({ text: text(word.text, word.length), startMs: word.startMs, endMs: word.endMs, confidence: word.confidence }));
+  return arena.readArray(abi.asrWord, write).map((word) => ({
+    text: text(word.text, word.length),
+    startMs: word.startMs,
+    endMs: word.endMs,
+    confidence: word.confidence,
+  }));
 }
 
 const hasWords = (utterance: Utterance): boolean => utterance.words.length > 0;
@@ -78,12 +84,18 @@ const hasWords = (utterance: Utterance): boolean => utterance.words.length > 0;
 /** Dictation of one stream of any length. Utterances with no words are left out. */
 export class Recognizer extends Engine {
   constructor(model: Model, options: Options<abi.asrConfig> = {}) {
-    super(model, options, { config: abi.asrConfig, defaults: c.dunnock_asr_config_default, create: c.dunnock_asr_create });
+    super(model, options, {
+      config: abi.asrConfig,
+      defaults: c.dunnock_asr_config_default,
+      create: c.dunnock_asr_create,
+    });
   }
 
   /** Takes more audio, and gives the utterances that ended in it. */
   feed(audio: Audio): Utterance[] {
-    return feedAll(this.handle, audio, [c.dunnock_asr_feed, c.dunnock_asr_feed_f32], () => this.#utterance()).filter(hasWords);
+    return feedAll(this.handle, audio, [c.dunnock_asr_feed, c.dunnock_asr_feed_f32], () => this.#utterance()).filter(
+      hasWords,
+    );
   }
 
   /** The best guess at the utterance so far. */
@@ -131,33 +143,55 @@ export class Recognizer extends Engine {
 function toEntries(arena: Arena, lists: readonly ListEntry[]): [number, number] {
   const entries = arena.allocate(lists.length * abi.listEntry.bytes);
   lists.forEach((entry, index) => {
-    const [[list, listLength], [text, textLength], [phones, phonesLength]] = [entry.list, entry.text, entry.phones ?? ""].map((part) => arena.encode(part));
-    store(abi.listEntry, entries + index * abi.listEntry.bytes, { list, listLength, text, textLength, phones, phonesLength });
+    const [[list, listLength], [text, textLength], [phones, phonesLength]] = [
+      entry.list,
+      entry.text,
+      entry.phones ?? "",
+    ].map((part) => arena.encode(part));
+    store(abi.listEntry, entries + index * abi.listEntry.bytes, {
+      list,
+      listLength,
+      text,
+      textLength,
+      phones,
+      phonesLength,
+    });
   });
   return [entries, lists.length];
 }
 
-const KINDS: Record<number, Event["kind"]> = { [abi.EVENT_KEYWORD]: "keyword", [abi.EVENT_COMMAND]: "command", [abi.EVENT_REJECTED]: "rejected" };
+const KINDS: Record<number, Event["kind"]> = {
+  [abi.EVENT_KEYWORD]: "keyword",
+  [abi.EVENT_COMMAND]: "command",
+  [abi.EVENT_REJECTED]: "rejected",
+};
 
 /** Listens for commands, for keywords, or for a wake word and then a command. */
 export class Listener extends Engine {
-  constructor(model: Model, { lists = [], ...options }: Options<abi.listenerConfig> & { lists?: readonly ListEntry[] } = {}) {
+  constructor(
+    model: Model,
+    { lists = [], ...options }: Options<abi.listenerConfig> & { lists?: readonly ListEntry[] } = {},
+  ) {
     super(model, options, {
       config: abi.listenerConfig,
       defaults: c.dunnock_listener_config_default,
-      create: (opened, config, handle) => scoped((arena) => c.dunnock_listener_create(opened, config, ...toEntries(arena, lists), handle)),
+      create: (opened, config, handle) =>
+        scoped((arena) => c.dunnock_listener_create(opened, config, ...toEntries(arena, lists), handle)),
     });
   }
 
   /** Takes more audio, and gives the events in it. */
   feed(audio: Audio): Event[] {
-    return feedAll(this.handle, audio, [c.dunnock_listener_feed, c.dunnock_listener_feed_f32], (kind) => this.#event(kind));
+    return feedAll(this.handle, audio, [c.dunnock_listener_feed, c.dunnock_listener_feed_f32], (kind) =>
+      this.#event(kind),
+    );
   }
 
   /** Ends the stream, and gives its last events. Reset before feeding again. */
   finish(): Event[] {
     const events: Event[] = [];
-    for (let kind; (kind = stored("u32", (out) => c.dunnock_listener_finish(this.handle, out))); ) events.push(this.#event(kind));
+    for (let kind; (kind = stored("u32", (out) => c.dunnock_listener_finish(this.handle, out)));)
+      events.push(this.#event(kind));
     return events;
   }
 

@@ -59,7 +59,12 @@ function translations(arena: Arena, source: [number, number], capacity: number, 
   for (;;) {
     needs.forEach(({ textLength, phraseCount }, rank) => {
       const [text, phrases] = [arena.allocate(textLength + 1), arena.allocate(phraseCount * abi.phrase.bytes)];
-      store(abi.translation, places[rank], { text, textCapacity: textLength + 1, phrases, phraseCapacity: phraseCount });
+      store(abi.translation, places[rank], {
+        text,
+        textCapacity: textLength + 1,
+        phrases,
+        phraseCapacity: phraseCount,
+      });
     });
     const status = search(first, capacity, out);
     if (status !== abi.ERROR_SHORT_BUFFER) {
@@ -77,7 +82,11 @@ export class Translator extends Engine {
   readonly #glossary = this.part();
 
   constructor(model: Model, options: Options<abi.translatorConfig> = {}) {
-    super(model, options, { config: abi.translatorConfig, defaults: c.dunnock_translator_config_default, create: c.dunnock_translator_create });
+    super(model, options, {
+      config: abi.translatorConfig,
+      defaults: c.dunnock_translator_config_default,
+      create: c.dunnock_translator_create,
+    });
     this.#nbest = options.nbest ?? 1;
   }
 
@@ -92,7 +101,9 @@ export class Translator extends Engine {
   nbest(source: string): Translation[] {
     return scoped((arena) => {
       const input = arena.encode(source);
-      return translations(arena, input, this.#nbest, (...out) => c.dunnock_translate_nbest(this.handle, ...input, ...out));
+      return translations(arena, input, this.#nbest, (...out) =>
+        c.dunnock_translate_nbest(this.handle, ...input, ...out),
+      );
     });
   }
 

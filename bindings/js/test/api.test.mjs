@@ -9,7 +9,10 @@ const path = (name) => new URL(`../../../tests/conformance/models/${name}`, impo
 const load = (name) => Model.load(path(name));
 
 test("failures are errors with the library's message", async () => {
-  await assert.rejects(Model.load(new Uint8Array(64)), (error) => error instanceof DunnockError && /model/.test(error.message));
+  await assert.rejects(
+    Model.load(new Uint8Array(64)),
+    (error) => error instanceof DunnockError && /model/.test(error.message),
+  );
   await assert.rejects(load("missing.dnk"), { code: "ENOENT" });
   const model = await load("translator.dnk");
   assert.throws(() => new Hmm(model), { status: -10 });
@@ -50,8 +53,14 @@ test("phrases index strings, and long results are whole", async () => {
   translator.setGlossary(`x\t${"é".repeat(500)}`);
   const source = "🐦 x";
   const [{ text, phrases }] = translator.nbest(source);
-  const pairs = phrases.map((p) => [source.slice(p.sourceStart, p.sourceEnd), text.slice(p.targetStart, p.targetEnd).length]);
-  assert.deepEqual(pairs, [["🐦", 2], ["x", 500]]);
+  const pairs = phrases.map((p) => [
+    source.slice(p.sourceStart, p.sourceEnd),
+    text.slice(p.targetStart, p.targetEnd).length,
+  ]);
+  assert.deepEqual(pairs, [
+    ["🐦", 2],
+    ["x", 500],
+  ]);
   assert.equal(translator.translate(source), text);
 });
 
@@ -65,7 +74,11 @@ test("ids scored in a batch give the sentence's score", async () => {
 test("streams give what whole inputs do", async () => {
   const samples = new Int16Array(new Uint8Array(readFileSync(path("tones.raw"))).buffer);
   const recognizer = new Recognizer(await load("dictation.dnk"), { fixedPoint: true });
-  const streamed = [...recognizer.feed(samples.subarray(0, 999)), ...recognizer.feed(samples.subarray(999)), ...recognizer.finish()];
+  const streamed = [
+    ...recognizer.feed(samples.subarray(0, 999)),
+    ...recognizer.feed(samples.subarray(999)),
+    ...recognizer.finish(),
+  ];
   assert.deepEqual(streamed, recognizer.transcribe(samples));
   const [hmm, vectors] = [new Hmm(await load("gaussians.dnk")), [0, 1, 2, -1, -2, 0]];
   assert.deepEqual([...hmm.feed({ vectors }), ...hmm.finish().states], [0, 1, 2]);

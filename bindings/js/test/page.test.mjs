@@ -12,7 +12,10 @@ const folder = mkdtempSync(join(tmpdir(), "dunnock-page-"));
 execFileSync("npm", ["run", "--silent", "page"], { env: { ...process.env, OUT: folder } });
 
 function wav(pcm) {
-  const header = Buffer.from("RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0\x80\x3e\0\0\0\x7d\0\0\x02\0\x10\0data....", "latin1");
+  const header = Buffer.from(
+    "RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0\x80\x3e\0\0\0\x7d\0\0\x02\0\x10\0data....",
+    "latin1",
+  );
   header.writeUInt32LE(36 + pcm.length, 4);
   header.writeUInt32LE(pcm.length, 40);
   return Buffer.concat([header, pcm]);
@@ -22,7 +25,11 @@ const recording = join(folder, "command.wav");
 writeFileSync(recording, wav(readFileSync("/usr/share/pocketsphinx/test/data/goforward.raw")));
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream", `--use-file-for-fake-audio-capture=${recording}`],
+  args: [
+    "--use-fake-ui-for-media-stream",
+    "--use-fake-device-for-media-stream",
+    `--use-file-for-fake-audio-capture=${recording}`,
+  ],
 });
 const page = await browser.newPage({ offline: true, viewport: { width: 1200, height: 900 } });
 const errors = [];
@@ -67,7 +74,10 @@ test("a prediction completes the word", async () => {
 
 test("a tree is drawn, or the pieces of a failure", async () => {
   await page.fill("#sentence", "the wumpus is dead");
-  assert.equal((await page.locator("#tree text").allTextContents()).join(" "), "S NP Art the Noun wumpus VP Verb is Adj dead");
+  assert.equal(
+    (await page.locator("#tree text").allTextContents()).join(" "),
+    "S NP Art the Noun wumpus VP Verb is Adj dead",
+  );
   await page.fill("#sentence", "the wumpus sings");
   assert.equal(await page.textContent("#tree .unknown"), "sings");
 });

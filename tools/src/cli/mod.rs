@@ -77,7 +77,8 @@ enum Metric {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let arguments = Arguments::parse();
+    match set_up(&arguments).and_then(|()| execute(arguments.command)) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants, as with `| head`.
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -88,19 +89,27 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Runs one command within this process, on its present threads. `words` starts with the program's name.
+pub fn run<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    execute(Arguments::try_parse_from(words)?.command)
+}
+
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
-fn run(arguments: Arguments) -> Result<()> {
+fn set_up(arguments: &Arguments) -> Result<()> {
     kernel::limit(match arguments.simd {
         Some(Simd::Baseline) => Level::Baseline,
         Some(Simd::Avx2) => Level::Avx2,
         Some(Simd::Avx512) | None => Level::Avx512,
     });
     let threads = arguments.threads.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-    match arguments.command {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?)
+}
+
+fn execute(command: Command) -> Result<()> {
+    match command {
         Command::Demo(arguments) => demo::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Mt(command) => mt::run(command),

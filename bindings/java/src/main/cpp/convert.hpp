@@ -130,14 +130,16 @@ template <class T> struct Java<std::vector<T>, std::enable_if_t<!std::is_arithme
     static std::string signature() { return "Ljava/util/List;"; }
 
     static std::vector<T> from(JNIEnv *env, jobject list) {
-        static jmethodID to_array = env->GetMethodID(find_class(env, "java/util/List"), "toArray", "()[Ljava/lang/Object;");
+        static jmethodID to_array =
+            env->GetMethodID(find_class(env, "java/util/List"), "toArray", "()[Ljava/lang/Object;");
         static jclass type = find_class(env, Java<T>::signature().substr(1, Java<T>::signature().size() - 2));
         auto array = static_cast<jobjectArray>(checked(env, env->CallObjectMethod(required(env, list), to_array)));
         std::vector<T> values;
         for (jsize index = 0; index < env->GetArrayLength(array); index++) {
             jobject item = env->GetObjectArrayElement(array, index);
             // Generics are erased, so a list may hold anything.
-            if (!env->IsInstanceOf(item, type)) raise(env, "java/lang/ClassCastException", "a list holds the wrong type");
+            if (!env->IsInstanceOf(item, type))
+                raise(env, "java/lang/ClassCastException", "a list holds the wrong type");
             values.push_back(Java<T>::from(env, item));
             env->DeleteLocalRef(item);
         }
@@ -171,7 +173,10 @@ template <class T> struct Java<T, std::void_t<decltype(Fields<T>::name)>> {
     static jobject to(JNIEnv *env, const T &value) {
         auto construct = [&](auto... fields) {
             static jclass type = find_class(env, name());
-            static jmethodID make = checked(env, env->GetMethodID(type, "<init>", ("(" + (Java<typename decltype(fields)::Type>::signature() + ...) + ")V").c_str()));
+            static jmethodID make = checked(
+                env,
+                env->GetMethodID(type, "<init>",
+                                 ("(" + (Java<typename decltype(fields)::Type>::signature() + ...) + ")V").c_str()));
             return env->NewObject(type, make, Java<typename decltype(fields)::Type>::to(env, value.*fields.member)...);
         };
         return framed(env, [&] { return std::apply(construct, Fields<T>::all); });
@@ -211,7 +216,8 @@ struct Sequence {
     std::vector<float> values;
 
     operator Observations() const {
-        return kind == DUNNOCK_HMM_SYMBOLS ? Observations::symbols(symbols) : Observations{kind, values.data(), values.size()};
+        return kind == DUNNOCK_HMM_SYMBOLS ? Observations::symbols(symbols)
+                                           : Observations{kind, values.data(), values.size()};
     }
 };
 
@@ -234,7 +240,10 @@ template <class T> class Pinned : public Span<T> {
         if (!this->data()) throw std::bad_alloc();
     }
     Pinned(const Pinned &) = delete;
-    ~Pinned() { env_->ReleasePrimitiveArrayCritical(array_, const_cast<std::remove_const_t<T> *>(this->data()), std::is_const_v<T> ? JNI_ABORT : 0); }
+    ~Pinned() {
+        env_->ReleasePrimitiveArrayCritical(array_, const_cast<std::remove_const_t<T> *>(this->data()),
+                                            std::is_const_v<T> ? JNI_ABORT : 0);
+    }
 
   private:
     JNIEnv *env_;
@@ -252,8 +261,10 @@ template <class Config> void exchange(JNIEnv *env, jobject options, Config &conf
     for_each_field<Config>([&](auto field) {
         using Value = Java<typename decltype(field)::Type>;
         jfieldID id = find_field(env, options, camel_case(field.name).c_str(), Value::signature());
-        if (to_java) (env->*Value::set_field)(options, id, Value::to(env, config.*field.member));
-        else config.*field.member = Value::from(env, (env->*Value::get_field)(options, id));
+        if (to_java)
+            (env->*Value::set_field)(options, id, Value::to(env, config.*field.member));
+        else
+            config.*field.member = Value::from(env, (env->*Value::get_field)(options, id));
     });
 }
 

@@ -19,14 +19,16 @@ jlong open_model(JNIEnv *env, jclass, jobject buffer, jboolean checksum) {
             void *env;
             if (vm->GetEnv(&env, JNI_VERSION_1_6) == JNI_OK) static_cast<JNIEnv *>(env)->DeleteGlobalRef(kept);
         });
-        return to_handle(Model::borrow(env->GetDirectBufferAddress(buffer), static_cast<size_t>(env->GetDirectBufferCapacity(buffer)),
-                                       owner, checksum ? Checksum::verify : Checksum::skip));
+        return to_handle(Model::borrow(env->GetDirectBufferAddress(buffer),
+                                       static_cast<size_t>(env->GetDirectBufferCapacity(buffer)), owner,
+                                       checksum ? Checksum::verify : Checksum::skip));
     });
 }
 
 void add_objects(JNIEnv *env) {
     NativeClass(env, "NativeObject")
-        .raw("close", "()V", +[](JNIEnv *env, jobject self) { catching(env, [&] { peer(env, self)->close(); }); })
+        .raw(
+            "close", "()V", +[](JNIEnv *env, jobject self) { catching(env, [&] { peer(env, self)->close(); }); })
         .raw("delete", "(J)V", +[](JNIEnv *, jclass, jlong handle) { delete reinterpret_cast<Peer *>(handle); });
     NativeClass(env, "Model").raw("create", "(Ljava/nio/ByteBuffer;Z)J", open_model);
 }
@@ -73,7 +75,8 @@ void add_lm(JNIEnv *env) {
         .method("id", [](Lm lm, String word) { return lm.id(word); })
         .method("word", [](Lm lm, uint32_t id) { return lm.word(id); })
         .method("score", [](Lm lm, String text) -> Result<float> { return lm.score(text)->score; })
-        .method("predict", [](Lm lm, String context, String prefix, uint32_t count) { return lm.predict(context, prefix, count); })
+        .method("predict",
+                [](Lm lm, String context, String prefix, uint32_t count) { return lm.predict(context, prefix, count); })
         .method("beginNodes", begin)
         .raw("advance", "([II)F", advance)
         .raw("scoreIds", "([I[I)[F", score_ids);
@@ -95,14 +98,17 @@ void add_parser(JNIEnv *env) {
         .method("parseAll", [](Parser &self, String text) { return self.parse_all(text); })
         .method("pieces", [](Parser &self, String text) { return self.pieces(text); })
         .method("probability", [](Parser &self, String text) { return self.probability(text); })
-        .method("count", [](Parser &self, String text) -> Result<uint64_t> { return std::min<uint64_t>(*self.count(text), INT64_MAX); });
+        .method("count", [](Parser &self, String text) -> Result<uint64_t> {
+            return std::min<uint64_t>(*self.count(text), INT64_MAX);
+        });
 }
 
 void add_hmm(JNIEnv *env) {
     NativeClass(env, "Hmm")
         .engine<Hmm>()
         .method("getStates", [](const Hmm &self) -> Result<uint32_t> { return static_cast<uint32_t>(*self.states()); })
-        .method("getDimensions", [](const Hmm &self) -> Result<uint32_t> { return static_cast<uint32_t>(*self.dimensions()); })
+        .method("getDimensions",
+                [](const Hmm &self) -> Result<uint32_t> { return static_cast<uint32_t>(*self.dimensions()); })
         .method("symbol", [](const Hmm &self, String word) { return self.symbol(word); })
         .method("stateName", [](const Hmm &self, uint32_t state) { return self.state_name(state); })
         .method("tag", [](Hmm &self, const std::vector<std::string> &words) { return self.tag(words); })
@@ -131,8 +137,9 @@ template <class Sample> void add_recordings(JNIEnv *env) {
 }
 
 void add_speech(JNIEnv *env) {
-    add_stream<Recognizer>(NativeClass(env, "Recognizer").engine<Recognizer>())
-        .method("partial", [](Recognizer &self) { return self.partial(); });
+    add_stream<Recognizer>(NativeClass(env, "Recognizer").engine<Recognizer>()).method("partial", [](Recognizer &self) {
+        return self.partial();
+    });
     add_stream<Listener>(NativeClass(env, "Listener").engine<Listener, Listener::Lists>());
     add_recordings<int16_t>(env);
     add_recordings<float>(env);

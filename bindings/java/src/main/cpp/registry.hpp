@@ -41,7 +41,8 @@ template <class Body> auto catching(JNIEnv *env, Body body) -> decltype(body()) 
             jclass type = checked(env, env->FindClass("dunnock/DunnockException"));
             jmethodID make = checked(env, env->GetMethodID(type, "<init>", "(ILjava/lang/String;)V"));
             jobject message = Java<std::string>::to(env, failure.code().message());
-            env->Throw(static_cast<jthrowable>(checked(env, env->NewObject(type, make, failure.code().value(), message))));
+            env->Throw(
+                static_cast<jthrowable>(checked(env, env->NewObject(type, make, failure.code().value(), message))));
         } catch (const std::bad_alloc &) {
             raise(env, "java/lang/OutOfMemoryError", "there is not enough native memory");
         } catch (const std::exception &other) {
@@ -60,7 +61,8 @@ class NativeClass {
     ~NativeClass() { env_->DeleteLocalRef(type_); }
 
     template <class Function> NativeClass &raw(const char *name, const std::string &signature, Function *function) {
-        JNINativeMethod method{const_cast<char *>(name), const_cast<char *>(signature.c_str()), reinterpret_cast<void *>(function)};
+        JNINativeMethod method{const_cast<char *>(name), const_cast<char *>(signature.c_str()),
+                               reinterpret_cast<void *>(function)};
         checked(env_, env_->RegisterNatives(type_, &method, 1));
         return *this;
     }
@@ -84,23 +86,30 @@ class NativeClass {
             });
         };
         NativeClass(env_, name_.substr(name_.find('/') + 1) + "$Options").raw("defaults", "()V", defaults);
-        return raw("create", (("(Ldunnock/Model;L" + name_ + "$Options;") + ... + Java<More>::signature()) + ")J", create);
+        return raw("create", (("(Ldunnock/Model;L" + name_ + "$Options;") + ... + Java<More>::signature()) + ")J",
+                   create);
     }
 
   private:
-    template <class Body, class... Arguments> NativeClass &method(const char *name, Body given, std::tuple<Arguments...> *) {
+    template <class Body, class... Arguments>
+    NativeClass &method(const char *name, Body given, std::tuple<Arguments...> *) {
         using M = Method<Body>;
         using Returned = Java<typename M::Returned>;
         // Each lambda has a type of its own, and so a copy of this.
         static const Body body = given;
         auto native = +[](JNIEnv *env, jobject self, typename JavaOf<Arguments>::Raw... raw) {
             return catching(env, [&]() -> typename Returned::Raw {
-                auto call = [&] { return M::call(body, guarded<typename M::Object>(env, self), JavaOf<Arguments>::from(env, raw)...); };
-                if constexpr (std::is_void_v<typename M::Returned>) call();
-                else return Returned::to(env, call());
+                auto call = [&] {
+                    return M::call(body, guarded<typename M::Object>(env, self), JavaOf<Arguments>::from(env, raw)...);
+                };
+                if constexpr (std::is_void_v<typename M::Returned>)
+                    call();
+                else
+                    return Returned::to(env, call());
             });
         };
-        return raw(name, (std::string("(") + ... + JavaOf<Arguments>::signature()) + ")" + Returned::signature(), native);
+        return raw(name, (std::string("(") + ... + JavaOf<Arguments>::signature()) + ")" + Returned::signature(),
+                   native);
     }
 
     JNIEnv *env_;

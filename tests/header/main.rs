@@ -1,5 +1,7 @@
 //! The committed header is current and portable, and the library exports nothing else.
 
+mod reference;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::process::Command;
@@ -12,11 +14,9 @@ fn header_is_current() {
     let builder = cbindgen::Builder::new().with_config(config).with_src(root().join("ffi/src/lib.rs"));
     let mut generated = Vec::new();
     builder.generate().unwrap().write(&mut generated);
-    let path = root().join("include/dunnock.h");
-    if std::env::var_os("DUNNOCK_UPDATE").is_some() {
-        dunnock::io::write_atomically(&path, |file| Ok(file.write_all(&generated)?)).unwrap();
-    }
-    assert!(std::fs::read(&path).unwrap() == generated, "run: DUNNOCK_UPDATE=1 cargo test --test header");
+    let header = String::from_utf8(generated).unwrap();
+    support::check_generated("include/dunnock.h", &header);
+    support::check_generated("docs/c-reference.md", &reference::page(&header));
 }
 
 #[test]
@@ -55,4 +55,15 @@ fn the_shared_library_exports_just_what_the_header_declares() {
             .find(|symbol| !symbol.starts_with("dunnock_") || !header.contains(&format!("{symbol}("))),
         None
     );
+}
+
+#[test]
+fn the_opening_example_runs() {
+    let (scratch, header) =
+        (Scratch::new(), std::fs::read_to_string(root().join("include/dunnock.h")).unwrap());
+    let body: String = header.lines().filter_map(|line| line.strip_prefix(" *     ")).collect();
+    let source = scratch
+        .write("first.c", format!("#include <stdio.h>\n#include <dunnock.h>\nint main(void) {{{body}}}\n"));
+    std::fs::copy(root().join("tests/conformance/models/translator.dnk"), scratch.path("en-fr.dnk")).unwrap();
+    assert_eq!(run(&mut support::c::program(&scratch, source)(), "").ok(), "Merci.\n");
 }
