@@ -1,6 +1,7 @@
 """The conformance cases through the Python package."""
 
 import struct
+from pathlib import Path
 
 import dunnock
 import numpy
@@ -50,6 +51,6 @@ def run(kind, model, text):
             return events(listener.listen(numpy.fromfile(text, "int16")))
 
 
-for line in open("cases.tsv", encoding="utf-8"):
-    kind, name, text = line.removesuffix("\n").split("\t")
+for line in Path("cases.tsv").read_text("utf-8").splitlines():
+    kind, name, text = line.split("\t")
     print(kind, *run(kind, dunnock.Model(name), text), sep="\t")

@@ -10,7 +10,7 @@ fn section_of(name: &str) -> usize {
 
 const SECTIONS: [(&str, &[&str]); 9] = [
     ("Models, memory and statuses", &[]),
-    ("Translation", &["translat", "phrase", "max_features", "rescor"]),
+    ("Translation", &["transl", "phrase", "max_features", "rescor"]),
     ("N-gram models", &["lm"]),
     ("Dictation", &["asr"]),
     ("Voice commands", &["list", "slot", "event"]),

@@ -12,8 +12,7 @@ public interface AudioStream<T> {
 
     /** Takes the first {@code count} samples, as {@code AudioRecord.read} leaves them. */
     default List<T> feed(short[] samples, int count) {
-        if (count < 0 || count > samples.length)
-            throw new IndexOutOfBoundsException("count is " + count);
+        if (count < 0 || count > samples.length) throw new IndexOutOfBoundsException("count is " + count);
         return feed(Arrays.copyOf(samples, count));
     }
 

@@ -9,8 +9,7 @@ public record Event(Kind kind, String text, String intent, List<Slot> slots, Lis
     /** The value of the first slot of this name, or null. From Kotlin: {@code event["name"]}. */
     public String get(String name) {
         for (Slot slot : slots) {
-            if (slot.name().equals(name))
-                return slot.value();
+            if (slot.name().equals(name)) return slot.value();
         }
         return null;
     }

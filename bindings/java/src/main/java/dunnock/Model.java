@@ -26,8 +26,7 @@ public final class Model extends NativeObject {
 
     /** Uses the remaining bytes of a direct buffer in place, so they must not change. Any other buffer is copied. */
     public static Model of(ByteBuffer bytes, boolean checksum) {
-        if (bytes.isDirect())
-            return new Model(bytes.slice(), checksum);
+        if (bytes.isDirect()) return new Model(bytes.slice(), checksum);
         return new Model(ByteBuffer.allocateDirect(bytes.remaining()).put(bytes.slice()), checksum);
     }
 
