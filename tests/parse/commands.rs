@@ -69,7 +69,7 @@ fn words_are_found_as_people_type_them() {
     for (typed, tree) in [
         ("“Don’t stop…”", "(S Don’t stop)"),
         ("What’s up", "(S What ’s up)"),
-        ("¿L'e\u{301}te\u{301}?", "(S L'e\u{301}te\u{301})"),
+        ("¿L'e\u{301}te\u{301}?", "(S L'été)"),
         ("我喜欢tea。", "(S 我 喜欢 tea)"),
         (&format!("{}don't stop", "!".repeat(7000)), "(S don't stop)"),
     ] {

@@ -103,3 +103,13 @@ fn nltk_grammars_give_nltk_answers() {
         assert_eq!(found["meaning"].as_str().map(canonical), fields.get(3).copied().map(canonical), "{row}");
     }
 }
+
+#[test]
+fn a_jsgf_sentence_means_its_intent_and_slots() {
+    let (scratch, grammar) =
+        (crate::support::Scratch::new(), crate::support::root().join("examples/grammars/robot.gram"));
+    scratch.dunnock("grammar import {} -o robot.dnk", &[&grammar], "").ok();
+    let parsed = scratch.dunnock("grammar parse robot.dnk --json", &[], "go forward ten meters\nstop\n").ok();
+    let meaning = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["meaning"].clone();
+    assert_eq!(parsed.lines().map(meaning).collect::<Vec<_>>(), ["move(way=ahead, distance=ten)", "halt()"]);
+}

@@ -1,5 +1,12 @@
 //! The host side of Dunnock: imports, trains, packs and evaluates the models that [`dunnock_core`] runs.
 
+/// As the standard macro, but a closed standard error, as with `2>&1 | head`, does not stop the work.
+macro_rules! eprintln {
+    ($($message:tt)*) => {{
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($message)*)));
+    }};
+}
+
 pub mod align;
 pub mod budget;
 pub mod cli;

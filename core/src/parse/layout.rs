@@ -216,3 +216,6 @@ impl Kind {
 pub const OPERATIONS: [&str; 4] = ["$add", "$sub", "$mul", "$div"];
 /// The feature of the root that is the meaning of the sentence.
 pub const MEANING_FEATURE: &str = "SEM";
+
+/// A name that marks a grammar from JSGF, whose meanings are its intents and tags.
+pub const TAGGED: &str = "{tags}";

@@ -31,6 +31,7 @@ mod real;
 mod rescore;
 mod semiring;
 mod sentence;
+mod tags;
 mod waiting;
 
 pub use derivations::{Edge, Item, Node};

@@ -505,6 +505,11 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         if !matches!(self.stage, Stage::Trees | Stage::Flat) || self.nodes == 0 {
             return Err(Error::WrongOrder);
         }
+        if self.grammar.names.id(super::layout::TAGGED).is_some() {
+            super::tags::write(self.nodes(), |node| self.label(node), output)
+                .map_err(|_| Error::ShortBuffer)?;
+            return Ok(true);
+        }
         if !self.grammar.has_meanings() {
             return Ok(false);
         }

@@ -173,7 +173,8 @@ impl Fields {
 impl Definition {
     /// Reads a JSON file.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_json(&read_text(path, MAX_BYTES)?).with_context(|| path.display().to_string())
+        Self::from_json(&read_text(path, MAX_BYTES)?.replace('\u{a0}', " "))
+            .with_context(|| path.display().to_string())
     }
 
     /// Reads the JSON form.

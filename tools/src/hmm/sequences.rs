@@ -65,7 +65,7 @@ pub fn parse_rows(line: &str) -> Result<Sequence> {
         return Ok(Sequence::Rows(1, Vec::new()));
     }
     ensure!(!line.contains("NaN"), dunnock_core::Error::NotFinite);
-    let line = line.replace("-Infinity", "null");
+    let line = line.replace("-Infinity", "null").replace('\u{a0}', " ");
     let rows: Vec<Vec<Option<f32>>> = if line.matches('[').nth(1).is_some() {
         serde_json::from_str(&line).context(FORM)?
     } else {

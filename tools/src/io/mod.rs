@@ -12,4 +12,4 @@ pub use lines::{map_lines, map_runs};
 pub use model_file::ModelFile;
 pub use output::{check_output, write_atomically};
 pub use progress::progress_bar;
-pub use text_reader::{MAX_LINE_BYTES, TextReader, open_bytes, read_text};
+pub use text_reader::{MAX_LINE_BYTES, TextReader, compose_accents, open_bytes, read_text, unseen_cause};

@@ -1,5 +1,6 @@
 //! The one reader of text files.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -9,6 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Error, Result, anyhow};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
+use unicode_normalization::UnicodeNormalization;
 
 /// The longest line of any text file.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
@@ -43,7 +45,29 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
     Ok(text)
 }
 
-/// Reads lines of UTF-8, or of UTF-16 with a byte order mark, with any kind of line end.
+/// Joins accents to their letters. Lines that have none apart stay as they are, because NFC would also respell
+/// letters of other scripts, which the library takes as they were typed.
+pub fn compose_accents(text: &str) -> Cow<'_, str> {
+    // In UTF-8, these bytes start U+0300 to U+037F.
+    let may_have_accent = |text: &str| memchr::memchr2(0xcc, 0xcd, text.as_bytes()).is_some();
+    if !may_have_accent(text) {
+        return text.into();
+    }
+    let compose =
+        |line| if may_have_accent(line) { Cow::Owned(line.nfc().collect()) } else { Cow::Borrowed(line) };
+    Cow::Owned(text.split_inclusive('\n').map(compose).collect())
+}
+
+/// What to add to a message about `line`, for a cause that cannot be seen.
+pub fn unseen_cause(line: &str) -> &'static str {
+    if line.contains('\u{a0}') {
+        " (the line has a no-break space, which may be meant as a plain one)"
+    } else {
+        ""
+    }
+}
+
+/// Reads lines of UTF-8, or of UTF-16 with a byte order mark, with any kind of line end, and composes accents.
 pub struct TextReader {
     name: String,
     source: Box<dyn Read + Send>,
@@ -54,6 +78,7 @@ pub struct TextReader {
     pending: Vec<u8>,
     current: Range<usize>,
     line_number: usize,
+    composes: bool,
 }
 
 impl TextReader {
@@ -73,7 +98,13 @@ impl TextReader {
             pending: Vec::new(),
             current: 0..0,
             line_number: 0,
+            composes: true,
         }
+    }
+
+    /// Leaves accents as they are, for a file in which two spellings of a word must stay apart.
+    pub fn verbatim(self) -> Self {
+        Self { composes: false, ..self }
     }
 
     /// The file's name, for messages.
@@ -93,7 +124,10 @@ impl TextReader {
 
     /// An error that names the file and a line.
     pub fn error_at(&self, line: usize, cause: impl Display) -> Error {
-        anyhow!("{}:{line}: {cause:#}", self.name)
+        let cause = format!("{cause:#}");
+        let hint =
+            unseen_cause(if line == self.line_number { self.line() } else { "" }).max(unseen_cause(&cause));
+        anyhow!("{}:{line}: {cause}{hint}", self.name)
     }
 
     /// The next line, without its end.
@@ -144,7 +178,11 @@ impl TextReader {
             return Err(self.error_at(self.line_number + 1, "not valid text; save the file as UTF-8"));
         }
         self.block.clear();
-        self.block.push_str(&text[..good]);
+        self.block.push_str(&if self.composes {
+            compose_accents(&text[..good])
+        } else {
+            text[..good].into()
+        });
         if !self.block.contains('\n') {
             // The old Macintosh line end, which some spreadsheets still write.
             self.block = self.block.replace('\r', "\n");

@@ -10,7 +10,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::{Ngrams, NgramsBuilder};
-use crate::io::{TextReader, progress_bar, write_atomically};
+use crate::io::{TextReader, compose_accents, progress_bar, write_atomically};
+use crate::words::Words;
 
 /// The most n-grams of one order.
 pub const MAX_NGRAMS: usize = 2_000_000_000;
@@ -24,8 +25,20 @@ pub fn read_file(path: &Path) -> Result<Ngrams> {
     read(TextReader::open(path)?)
 }
 
+/// Respells words as text is read, unless the model has that spelling too. Ids stay the same.
+fn with_composed_accents(words: &Words) -> Words {
+    let mut respelled = Words::default();
+    for word in words.iter() {
+        let composed = compose_accents(word);
+        let is_free = composed != word && words.id(&composed).or(respelled.id(&composed)).is_none();
+        respelled.add(if is_free { &composed } else { word });
+    }
+    respelled
+}
+
 /// Reads a model. An error names the line and the cause.
-pub fn read(mut reader: TextReader) -> Result<Ngrams> {
+pub fn read(reader: TextReader) -> Result<Ngrams> {
+    let mut reader = reader.verbatim();
     let counts = read_header(&mut reader)?;
     let mut parser = Parser::new(&counts);
     let progress = progress_bar("reading n-grams", Some(counts.iter().sum::<usize>() as u64));
@@ -42,7 +55,8 @@ pub fn read(mut reader: TextReader) -> Result<Ngrams> {
             return Err(reader.error(format_args!("the file ends before \\end\\: {}", parser.shortfall())));
         }
     }
-    let Parser { builder, runs, .. } = parser;
+    let Parser { mut builder, runs, .. } = parser;
+    builder.words = with_composed_accents(&builder.words);
     builder.finish().map_err(|duplicate| {
         let run = runs.iter().rfind(|run| (run.length, run.index) <= (duplicate.length, duplicate.index));
         reader.error_at(run.map_or(0, |run| run.line + duplicate.index - run.index), duplicate)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::nltk::{Imported, MAX_BYTES, parse_weight};
 use super::{Grammar, Item, Rule};
-use crate::io::read_text;
+use crate::io::{read_text, unseen_cause};
 
 /// Reads both files. The first rule's parent is the start symbol, and counts become relative frequencies.
 pub fn read(rules: &Path, lexicon: &Path) -> Result<Imported> {
@@ -20,7 +20,7 @@ pub fn read(rules: &Path, lexicon: &Path) -> Result<Imported> {
         {
             let first = grammar.rules.len();
             read_line(&mut grammar, line.trim_ascii())
-                .with_context(|| format!("{}:{number}", path.display()))?;
+                .with_context(|| format!("{}:{number}{}", path.display(), unseen_cause(line)))?;
             grammar.rules[first..].iter_mut().for_each(|rule| rule.line = number);
         }
         ensure!(grammar.rules.len() > before, "{}: the file is empty", path.display());

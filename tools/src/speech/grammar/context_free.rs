@@ -8,7 +8,8 @@ use super::jsgf::{Expansion, Kind};
 use super::rules::Rules;
 use super::{GrammarOptions, MAX_FILE_BYTES};
 use crate::io::{TextReader, read_text};
-use crate::parse::{Grammar, Item, Rule};
+use crate::parse::{Grammar, Item, Rule, Term};
+use dunnock_core::parse::layout::TAGGED;
 
 /// Whether a file starts with JSGF's header, or is named `.gram` or `.jsgf`.
 pub fn is_jsgf(path: &Path) -> bool {
@@ -23,7 +24,7 @@ pub fn is_jsgf(path: &Path) -> bool {
 }
 
 /// Reads JSGF, with any recursion. The root of a tree is `ROOT`, its child is the intent, and each rule
-/// and tag below is a node.
+/// and tag below is a node. The meaning is the intent with its slots.
 pub fn read_context_free(path: &Path) -> Result<Grammar> {
     let rules = Rules::read(path, &read_text(path, MAX_FILE_BYTES)?, &GrammarOptions::default())?;
     let mut grammar = Grammar::default();
@@ -32,7 +33,10 @@ pub fn read_context_free(path: &Path) -> Result<Grammar> {
     grammar.start = grammar.add_symbol(Some("ROOT".into()));
     let share = 1.0 / rules.intents.len() as f64;
     for &intent in &rules.intents {
-        grammar.rules.push(Rule::new(grammar.start, vec![Item::Symbol(intent as u32)], share));
+        let meaning = Some(Term::record([(TAGGED, Term::name(""))]));
+        grammar
+            .rules
+            .push(Rule { meaning, ..Rule::new(grammar.start, vec![Item::Symbol(intent as u32)], share) });
     }
     (0..).zip(&rules.all).for_each(|(symbol, rule)| define(&mut grammar, symbol, &rule.body));
     grammar.review().with_context(|| path.display().to_string())?;

@@ -1,0 +1,3 @@
+the	D 2
+café	N 2
+opens	V 3	N 1
