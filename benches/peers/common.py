@@ -1,5 +1,6 @@
 """What the side-by-side runs share. Build first: cargo build --release."""
 
+import itertools
 import os
 import resource
 import subprocess
@@ -69,6 +70,6 @@ def compile_c(source: str, folder: Path, flags: Command = ()) -> Path:
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in [heading, ["---"] * len(heading), *rows]:
+    for row in itertools.chain([heading, ["---"] * len(heading)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()

@@ -22,7 +22,7 @@ pub const ALIGNMENT: usize = 4;
 /// Sections start at multiples of this within the file. A model so aligned is searched fastest.
 pub const SECTION_ALIGNMENT: usize = 64;
 /// The most sections that a file may hold.
-pub const MAX_SECTIONS: usize = 1024;
+const MAX_SECTIONS: usize = 1024;
 
 /// Four ASCII characters that name a component or a section.
 pub type Tag = [u8; 4];

@@ -34,7 +34,7 @@ pub struct Header {
 impl Header {
     /// The bits of a slot that hold the id. No id has all of them set.
     #[inline]
-    pub fn id_mask(&self) -> u32 {
+    fn id_mask(&self) -> u32 {
         u32::MAX >> (self.words | 1).leading_zeros()
     }
 

@@ -52,21 +52,6 @@ pub struct State {
     pub nodes: [u32; MAX_ORDER - 1],
 }
 
-impl State {
-    /// A well-mixed hash that is the same on every target.
-    #[inline(always)]
-    pub fn fingerprint(&self) -> u32 {
-        const FACTORS: [u32; MAX_ORDER - 1] =
-            [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f, 0x165667b1, 0xd3a2646d, 0xfd7046c5, 0xb55a4f09];
-        let sum = self
-            .nodes
-            .iter()
-            .zip(FACTORS)
-            .fold(0u32, |sum, (node, by)| sum.wrapping_add(node.wrapping_mul(by)));
-        (sum ^ sum >> 15).wrapping_mul(FACTORS[0])
-    }
-}
-
 /// The score of one word.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]

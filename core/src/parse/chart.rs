@@ -51,7 +51,7 @@ impl<'w> Index<'w> {
     }
 
     #[inline(always)]
-    pub fn symbols_at(&self, start: usize) -> &[u32] {
+    fn symbols_at(&self, start: usize) -> &[u32] {
         self.present.get(start * self.set_length..(start + 1) * self.set_length).unwrap_or_default()
     }
 

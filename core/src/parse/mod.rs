@@ -19,6 +19,7 @@
 // Helpers must be inlined to get a kernel's vector instructions, but firmware would rather have one copy.
 
 mod chart;
+mod config;
 mod derivations;
 mod fill;
 mod forest;
@@ -34,9 +35,10 @@ mod sentence;
 mod tags;
 mod waiting;
 
+pub use config::{Config, MAX_TREES, MAX_WORDS, Search};
 pub use derivations::{Edge, Item, Node};
 pub use grammar::Grammar;
-pub use parser::{Config, MAX_TREES, MAX_WORDS, Parser, Search};
+pub use parser::Parser;
 pub use semiring::ParseScore;
 
 use zerocopy::{FromBytes, IntoBytes};

@@ -263,23 +263,19 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
         let listed = self.make_shortlist(simd, least, count);
         for first in (0..count).step_by(lanes) {
             let mut chains = [V::u8s::splat(simd, u8::MAX); CHAINS];
+            // One clamp for each row costs less than two checks of its bounds.
+            let weights = &weights[first..];
+            let Some(last_row) = weights.len().checked_sub(lanes) else { return };
             for gaussians in self.shortlist[..listed].as_chunks::<CHAINS>().0 {
                 for (chain, gaussian) in chains.iter_mut().zip(gaussians) {
-                    let start = gaussian.row as usize + first;
+                    let row = &weights[last_row.min(gaussian.row as usize)..][..lanes];
                     let behind: V::u8s = V::u32s::splat(simd, gaussian.behind).bitcast();
-                    let costs =
-                        V::u8s::from_slice(simd, &weights[start..start + lanes]).saturating_add(behind);
-                    *chain = log_add(simd, *chain, costs);
+                    *chain = log_add(simd, *chain, V::u8s::from_slice(simd, row).saturating_add(behind));
                 }
             }
             let [a, b, c, d] = chains;
             let mixed = log_add(simd, log_add(simd, a, b), log_add(simd, c, d));
-            // Lanes past the codebook's last senone add nothing.
-            let totals = &mut self.totals[senones.start + first..][..lanes];
-            let used = (count - first).min(lanes) as i16;
-            for ((lane, total), &cost) in (0i16..64).zip(totals).zip(mixed.as_slice()) {
-                *total = total.saturating_add(if lane < used { base + i16::from(cost) } else { 0 });
-            }
+            add_costs(simd, mixed, base, &mut self.totals[senones.start + first..][..lanes], count - first);
         }
     }
 
@@ -308,11 +304,26 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
     }
 }
 
+/// Adds `base` and a cost to each of the first `used` totals. There is a total for each lane.
+#[inline(always)]
+fn add_costs<V: Simd>(simd: V, costs: V::u8s, base: i16, totals: &mut [i16], used: usize) {
+    let (half, halves) = (V::i16s::LEN, <[V::u16s; 2]>::from(costs.widen()));
+    let mut lanes = V::i16s::from_fn(simd, |lane| lane as i16);
+    for (totals, costs) in totals.chunks_exact_mut(half).zip(halves) {
+        let costs = costs.bitcast::<V::i16s>() + base;
+        let added = lanes.simd_lt(used.min(2 * half) as i16).select(costs, V::i16s::splat(simd, 0));
+        V::i16s::from_slice(simd, totals).saturating_add(added).store_slice(totals);
+        lanes += half as i16;
+    }
+}
+
 #[inline(always)]
 fn log_add<V: Simd>(simd: V, a: V::u8s, b: V::u8s) -> V::u8s {
     let table = V::u8s::block_splat(u8x16::load_array(simd, LOG_ADD));
     let (low, high) = (a.min(b), a.max(b));
-    low.saturating_sub(table.swizzle_dyn_within_blocks(((high - low) >> 1).min(15).to_bytes()))
+    // Few processors shift bytes. With the low bits clear, a shift of pairs does the same.
+    let halved = ((high - low).min(31) & 30).bitcast::<V::u16s>() >> 1;
+    low.saturating_sub(table.swizzle_dyn_within_blocks(halved.to_bytes()))
 }
 
 #[inline(always)]
