@@ -236,9 +236,19 @@
 typedef struct dunnock_asr dunnock_asr;
 
 /**
+ * Decodes one stream of a CTC model's scores, of any length.
+ */
+typedef struct dunnock_ctc dunnock_ctc;
+
+/**
  * A Viterbi decoder and forward-backward for one HMM.
  */
 typedef struct dunnock_hmm dunnock_hmm;
+
+/**
+ * Recognises and translates one stream of mono audio of any length.
+ */
+typedef struct dunnock_interpreter dunnock_interpreter;
 
 /**
  * Listens to one stream of mono audio: for commands, for keywords, or for a wake word and then a command.
@@ -583,6 +593,112 @@ typedef struct dunnock_list_entry {
 } dunnock_list_entry;
 
 /**
+ * How to interpret. The fields that `dunnock_asr_config` has too mean the same.
+ */
+typedef struct dunnock_interpreter_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The rate of the audio. The default is 16000.
+   */
+  uint32_t sample_rate;
+  /**
+   * How much speech to hear before searching any, unless the speaker pauses first.
+   */
+  uint32_t warm_up_ms;
+  /**
+   * The silence after a word that ends an utterance, from 200.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * How many of the recogniser's sentences to weigh, up to 100.
+   */
+  uint32_t nbest;
+  /**
+   * The recogniser keeps about this many phone HMMs.
+   */
+  uint32_t max_active;
+  /**
+   * Room for pronunciation trees. It changes speed only.
+   */
+  uint32_t cache_bytes;
+  /**
+   * Partial translations kept at each step.
+   */
+  uint32_t translation_beam;
+  /**
+   * The most entries of a glossary.
+   */
+  uint32_t glossary_entries;
+  /**
+   * What a translation's score is multiplied by before it is added to the recogniser's, from 0 to 100.
+   */
+  float translation_weight;
+} dunnock_interpreter_config;
+
+/**
+ * A recognised word.
+ */
+typedef struct dunnock_asr_word {
+  /**
+   * When it starts, counted from the first sample since the last reset.
+   */
+  uint64_t start_ms;
+  /**
+   * When it ends.
+   */
+  uint64_t end_ms;
+  /**
+   * Its spelling, inside the model. It does not end with a NUL.
+   */
+  const char *text;
+  /**
+   * The length of that.
+   */
+  size_t length;
+  /**
+   * An estimate of the probability that it is right. It is 0 in a partial result.
+   */
+  float confidence;
+} dunnock_asr_word;
+
+/**
+ * Facts about a sentence and its utterance.
+ */
+typedef struct dunnock_asr_result {
+  /**
+   * The sentence's acoustic log-likelihood, plus its weighted language score and penalties.
+   */
+  float score;
+  /**
+   * The number of sentences, from 1 to the config's `nbest`.
+   */
+  uint32_t sentences;
+  /**
+   * 1 if the utterance ended on a whole sentence. An alignment that did not has failed.
+   */
+  uint32_t complete;
+  /**
+   * The frames searched.
+   */
+  uint32_t frames;
+  /**
+   * Those in which a full beam pruned harder.
+   */
+  uint32_t crowded_frames;
+  /**
+   * The most phone HMMs that were active at once.
+   */
+  uint32_t peak_active;
+} dunnock_asr_result;
+
+/**
  * What the model remembers of the words so far. Copy it freely. States that `memcmp` finds equal give
  * equal scores from then on. All zeros is the state with no context.
  */
@@ -716,6 +832,72 @@ typedef struct dunnock_node {
 } dunnock_node;
 
 /**
+ * How to decode CTC scores. Beams and scores are natural logarithms.
+ */
+typedef struct dunnock_ctc_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The silence after a word that ends an utterance, from 200.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * How many different sentences to find for each utterance, up to 100.
+   */
+  uint32_t nbest;
+  /**
+   * The most paths to keep, up to 8000.
+   */
+  uint32_t max_active;
+  /**
+   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
+   */
+  uint32_t lattice_nodes;
+  /**
+   * Room for the text of `dunnock_ctc_set_hot_words`. The default is 4096.
+   */
+  uint32_t hot_word_bytes;
+  /**
+   * Room for the text of `dunnock_ctc_align`. The default is 0.
+   */
+  uint32_t transcript_bytes;
+  /**
+   * A path this far behind the best is dropped. A grammar or a transcript gets several times as much.
+   */
+  float beam;
+  /**
+   * The same for a token, behind the best of its frame.
+   */
+  float token_beam;
+  /**
+   * What the language model's scores are multiplied by.
+   */
+  float language_weight;
+  /**
+   * Added for each word.
+   */
+  float word_score;
+  /**
+   * The score of a word that the n-gram model lacks, before that of its letters.
+   */
+  float unknown_score;
+  /**
+   * Added for each word of a hot phrase.
+   */
+  float hot_word_score;
+  /**
+   * For a grammar, from 0 to 1, and 0.5 by default. At 1, no sentence of the grammar is rejected.
+   */
+  float sensitivity;
+} dunnock_ctc_config;
+
+/**
  * Facts about a listener's last event.
  */
 typedef struct dunnock_listener_result {
@@ -747,32 +929,6 @@ typedef struct dunnock_listener_result {
 } dunnock_listener_result;
 
 /**
- * A recognised word.
- */
-typedef struct dunnock_asr_word {
-  /**
-   * When it starts, counted from the first sample since the last reset.
-   */
-  uint64_t start_ms;
-  /**
-   * When it ends.
-   */
-  uint64_t end_ms;
-  /**
-   * Its spelling, inside the model. It does not end with a NUL.
-   */
-  const char *text;
-  /**
-   * The length of that.
-   */
-  size_t length;
-  /**
-   * An estimate of the probability that it is right. It is 0 in a partial result.
-   */
-  float confidence;
-} dunnock_asr_word;
-
-/**
  * A named part of a command.
  */
 typedef struct dunnock_slot {
@@ -793,36 +949,6 @@ typedef struct dunnock_slot {
    */
   uint32_t words;
 } dunnock_slot;
-
-/**
- * Facts about a sentence and its utterance.
- */
-typedef struct dunnock_asr_result {
-  /**
-   * The sentence's acoustic log-likelihood, plus its weighted language score and penalties.
-   */
-  float score;
-  /**
-   * The number of sentences, from 1 to the config's `nbest`.
-   */
-  uint32_t sentences;
-  /**
-   * 1 if the utterance ended on a whole sentence. An alignment that did not has failed.
-   */
-  uint32_t complete;
-  /**
-   * The frames searched.
-   */
-  uint32_t frames;
-  /**
-   * Those in which a full beam pruned harder.
-   */
-  uint32_t crowded_frames;
-  /**
-   * The most phone HMMs that were active at once.
-   */
-  uint32_t peak_active;
-} dunnock_asr_result;
 
 /**
  * A target phrase, and where it came from. Each range includes its start and leaves out its end.
@@ -1100,6 +1226,103 @@ int32_t dunnock_listener_create(const struct dunnock_model *model,
                                 struct dunnock_listener **listener);
 
 /**
+ * Fills a config with the defaults. Pass `sizeof *config`.
+ */
+int32_t dunnock_interpreter_config_default(struct dunnock_interpreter_config *config, size_t size);
+
+/**
+ * The bytes that `dunnock_interpreter_init` needs.
+ *
+ * Fails with `WRONG_KIND` unless the model is a bundle of a recogniser for dictation and a translator.
+ */
+int32_t dunnock_interpreter_size(const struct dunnock_model *model,
+                                 const struct dunnock_interpreter_config *config,
+                                 size_t *bytes);
+
+/**
+ * Builds an interpreter in `memory`, ready for audio.
+ */
+int32_t dunnock_interpreter_init(void *memory,
+                                 size_t bytes,
+                                 const struct dunnock_model *model,
+                                 const struct dunnock_interpreter_config *config,
+                                 struct dunnock_interpreter **interpreter);
+
+/**
+ * As `dunnock_translator_set_glossary`.
+ */
+int32_t dunnock_interpreter_set_glossary(struct dunnock_interpreter *interpreter,
+                                         const char *entries,
+                                         size_t length);
+
+/**
+ * As `dunnock_asr_feed`. An utterance is translated as it ends.
+ */
+int32_t dunnock_interpreter_feed(struct dunnock_interpreter *interpreter,
+                                 const int16_t *samples,
+                                 size_t count,
+                                 size_t *taken,
+                                 uint32_t *ended);
+
+/**
+ * As `dunnock_asr_feed_f32`.
+ */
+int32_t dunnock_interpreter_feed_f32(struct dunnock_interpreter *interpreter,
+                                     const float *samples,
+                                     size_t count,
+                                     size_t *taken,
+                                     uint32_t *ended);
+
+/**
+ * Ends the audio. The result is then the last utterance, whose texts may be empty.
+ */
+int32_t dunnock_interpreter_finish(struct dunnock_interpreter *interpreter);
+
+/**
+ * Forgets all audio. Results are then those of a new interpreter with the same glossary.
+ */
+int32_t dunnock_interpreter_reset(struct dunnock_interpreter *interpreter);
+
+/**
+ * Writes the best guess at the words of the utterance so far, with no capitals and no translation.
+ */
+int32_t dunnock_interpreter_partial(struct dunnock_interpreter *interpreter,
+                                    char *text,
+                                    size_t capacity,
+                                    size_t *length);
+
+/**
+ * Writes what was said, with capitals and a final mark.
+ */
+int32_t dunnock_interpreter_transcript(const struct dunnock_interpreter *interpreter,
+                                       char *text,
+                                       size_t capacity,
+                                       size_t *length);
+
+/**
+ * Writes its translation.
+ */
+int32_t dunnock_interpreter_translation(const struct dunnock_interpreter *interpreter,
+                                        char *text,
+                                        size_t capacity,
+                                        size_t *length);
+
+/**
+ * Writes the words of the transcript as the recogniser spells them, and stores how many there are, even if they do
+ * not fit.
+ */
+int32_t dunnock_interpreter_words(const struct dunnock_interpreter *interpreter,
+                                  struct dunnock_asr_word *words,
+                                  size_t capacity,
+                                  size_t *count);
+
+/**
+ * Stores the facts about the utterance. The score includes the weighted one of the translation.
+ */
+int32_t dunnock_interpreter_describe(const struct dunnock_interpreter *interpreter,
+                                     struct dunnock_asr_result *result);
+
+/**
  * Fills `config` with the defaults. Pass `sizeof *config` as `size`.
  */
 int32_t dunnock_lm_config_default(struct dunnock_lm_config *config, size_t size);
@@ -1324,6 +1547,127 @@ int32_t dunnock_asr_align(struct dunnock_asr *asr, const char *transcript, size_
  * Fills a config with the defaults. Pass `sizeof *config`.
  */
 int32_t dunnock_asr_config_default(struct dunnock_asr_config *config, size_t size);
+
+/**
+ * Fills a config with the defaults. Pass `sizeof *config`.
+ */
+int32_t dunnock_ctc_config_default(struct dunnock_ctc_config *config, size_t size);
+
+/**
+ * Stores the number of tokens, which is the number of scores in a frame.
+ */
+int32_t dunnock_ctc_tokens(const struct dunnock_model *model, size_t *count);
+
+/**
+ * The bytes that `dunnock_ctc_init` needs.
+ *
+ * Fails with `WRONG_KIND` if the model has no tokens, or `BAD_ARGUMENT` for a setting out of range.
+ */
+int32_t dunnock_ctc_size(const struct dunnock_model *model,
+                         const struct dunnock_ctc_config *config,
+                         size_t *bytes);
+
+/**
+ * Builds a decoder in `memory`, ready for scores.
+ */
+int32_t dunnock_ctc_init(void *memory,
+                         size_t bytes,
+                         const struct dunnock_model *model,
+                         const struct dunnock_ctc_config *config,
+                         struct dunnock_ctc **ctc);
+
+/**
+ * Favours the phrase on each line, in place of any earlier ones, from the next word on. The text is copied.
+ *
+ * Fails with `UNKNOWN_WORD` for a letter that no token has, or `PAST_LIMIT` beyond the config's `hot_word_bytes`.
+ * There are then no hot words.
+ */
+int32_t dunnock_ctc_set_hot_words(struct dunnock_ctc *ctc,
+                                  const char *lines,
+                                  size_t length);
+
+/**
+ * Takes `frames` rows of `width` log-probabilities or logits until an utterance ends or there are no more, and
+ * stores how many rows it took.
+ *
+ * If one ended, `*ended` is 1. Read its result, which the next feed or finish discards, and call again with the
+ * remaining rows, even if there are none. Speech that a grammar rejects ends with no words and is not `complete`.
+ *
+ * Fails with `BAD_ARGUMENT` if `width` is not the number of tokens, with `WRONG_ORDER` after `dunnock_ctc_finish`,
+ * or with `NOT_FINITE`, having stopped at the bad row; the decoder can go on. Minus infinity only rules a token out.
+ */
+int32_t dunnock_ctc_feed(struct dunnock_ctc *ctc,
+                         const float *scores,
+                         size_t frames,
+                         size_t width,
+                         size_t *taken,
+                         uint32_t *ended);
+
+/**
+ * Ends the scores. The result is then the last utterance, which may have no words.
+ *
+ * Fails with `WRONG_ORDER` if they have ended already.
+ */
+int32_t dunnock_ctc_finish(struct dunnock_ctc *ctc);
+
+/**
+ * Forgets all scores and any transcript. Results are then those of a new decoder with the same hot words.
+ */
+int32_t dunnock_ctc_reset(struct dunnock_ctc *ctc);
+
+/**
+ * Resets, and then takes all the scores up to `dunnock_ctc_finish` as one utterance with these words.
+ * Check the result's `complete` before trusting its times.
+ *
+ * Fails with `UNKNOWN_WORD` for a letter that no token has, or `PAST_LIMIT` beyond the config's `transcript_bytes`.
+ */
+int32_t dunnock_ctc_align(struct dunnock_ctc *ctc,
+                          const char *transcript,
+                          size_t length);
+
+/**
+ * As `dunnock_asr_partial`.
+ */
+int32_t dunnock_ctc_partial(struct dunnock_ctc *ctc, char *text, size_t capacity, size_t *length);
+
+/**
+ * As `dunnock_asr_text`.
+ */
+int32_t dunnock_ctc_text(const struct dunnock_ctc *ctc,
+                         uint32_t rank,
+                         char *text,
+                         size_t capacity,
+                         size_t *length);
+
+/**
+ * As `dunnock_asr_words`. A spelling may lie in the workspace, where it lasts as long as the result.
+ */
+int32_t dunnock_ctc_words(const struct dunnock_ctc *ctc,
+                          uint32_t rank,
+                          struct dunnock_asr_word *words,
+                          size_t capacity,
+                          size_t *count);
+
+/**
+ * As `dunnock_asr_describe`. Acoustic scores count from the best token of each frame.
+ */
+int32_t dunnock_ctc_describe(const struct dunnock_ctc *ctc, uint32_t rank, struct dunnock_asr_result *result);
+
+/**
+ * Stores the intent of the result and the number of its slots. There is none without a grammar, or after a rejection.
+ */
+int32_t dunnock_ctc_command(const struct dunnock_ctc *ctc,
+                            struct dunnock_listener_result *result);
+
+/**
+ * As `dunnock_listener_slot`.
+ */
+int32_t dunnock_ctc_slot(const struct dunnock_ctc *ctc,
+                         uint32_t index,
+                         struct dunnock_slot *slot,
+                         char *value,
+                         size_t capacity,
+                         size_t *length);
 
 /**
  * Stores the facts about the last event.

@@ -18,6 +18,8 @@ pub mod workspace;
 
 #[cfg(feature = "hmm")]
 pub mod hmm;
+#[cfg(all(feature = "speech", feature = "translate"))]
+pub mod interpret;
 #[cfg(feature = "lm")]
 pub mod lm;
 #[cfg(feature = "parse")]

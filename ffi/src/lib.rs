@@ -20,6 +20,8 @@ mod status;
 mod hmm;
 #[cfg(feature = "std")]
 mod hosted;
+#[cfg(all(feature = "speech", feature = "translate"))]
+mod interpret;
 #[cfg(feature = "lm")]
 mod lm;
 #[cfg(feature = "parse")]

@@ -68,7 +68,11 @@ fn commands_give_slots_and_other_speech_is_rejected() {
     scratch.write("bad.gram", "public <a> = \u{1b}c;");
     import(&scratch, "--grammar bad.gram").fails_with("`\\u{1b}c`");
     scratch.write("bad.gram", "public <a> = go\n  qqzzx;");
-    import(&scratch, "--grammar bad.gram")
+    assert!(import(&scratch, "--grammar bad.gram").stderr.contains("are said:\nqqzzx K"));
+    scratch.write("guess.gram", "public <a> = go forwerd tenn meeters;");
+    import(&scratch, "--grammar guess.gram").ok();
+    assert_eq!(scratch.dunnock("asr transcribe m.dnk go.raw", &[], "").ok(), "go forwerd tenn meeters\n");
+    import(&scratch, "--grammar bad.gram --no-guess")
         .fails_with("bad.gram:2:3: the word `qqzzx` is not in the dictionary");
 }
 

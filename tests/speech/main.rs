@@ -3,9 +3,12 @@
 mod c_api;
 mod command_line;
 mod commands;
+mod ctc;
+mod ctc_commands;
 mod front_end;
 mod grammars;
 mod import;
+mod interpreter;
 mod listener;
 mod mixtures;
 mod real;
@@ -14,3 +17,4 @@ mod search;
 #[path = "../support/mod.rs"]
 mod support;
 mod toy;
+mod training;

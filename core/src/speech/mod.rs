@@ -1,4 +1,5 @@
-//! Streaming dictation and forced alignment. Commands and keywords are in [`listener`].
+//! Streaming dictation and forced alignment. Commands and keywords are in [`listener`], and the search over
+//! a neural model's scores in [`ctc`].
 //!
 //! ```
 //! # fn example(bytes: &[u8], mut samples: &[i16], memory: &mut dunnock_core::workspace::Memory)
@@ -17,6 +18,7 @@
 //! ```
 
 mod config;
+pub mod ctc;
 pub mod front;
 pub mod grammar;
 pub mod lexicon;
@@ -28,8 +30,10 @@ pub mod phones;
 mod recognizer;
 pub mod search;
 mod task;
+mod utterance;
 
 pub use config::{Config, MAX_TRANSCRIPT_WORDS, MIN_END_SILENCE_MS};
 pub use model::{COMPONENT, FRONT_END, LEXICON, LOOKAHEAD, MIXTURES, NGRAMS, PHONES, SpeechModel};
-pub use recognizer::{Recognizer, Word};
+pub use recognizer::Recognizer;
 pub use task::{Dictation, state_key};
+pub use utterance::{Utterance, Word};

@@ -6,7 +6,7 @@ use super::front::{Averaging, Cepstra, Features, Number, Sample, feed_checked};
 use super::mixtures::MixtureScorer;
 use super::search::{Search, Statistics};
 use super::task::{Dictation, Task};
-use super::{Config, SpeechModel};
+use super::{Config, SpeechModel, Utterance, Word};
 use crate::score::Total;
 use crate::workspace::{self, Arena, Memory};
 use crate::{Error, Fixed, Result};
@@ -16,29 +16,6 @@ const LONG_UTTERANCE_MS: u32 = 20_000;
 const SHORT_PAUSE_MS: u32 = 100;
 /// Alignment has few paths, and fails if the right one is dropped.
 const ALIGNMENT_BEAM: Fixed = Fixed(600 * Fixed::ONE.0);
-
-/// A recognised word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Word<'m> {
-    /// Its spelling.
-    pub text: &'m str,
-    /// When it starts, counted from the first sample since the last reset.
-    pub start_ms: u64,
-    /// When it ends.
-    pub end_ms: u64,
-    /// An estimate of the probability that it is right. It is zero in a partial result.
-    pub confidence: Fixed,
-}
-
-pub(super) fn write_words<'m>(
-    words: impl Iterator<Item = Word<'m>>,
-    output: &mut impl fmt::Write,
-) -> fmt::Result {
-    words.enumerate().try_for_each(|(index, word)| {
-        output.write_str(if index > 0 { " " } else { "" })?;
-        output.write_str(word.text)
-    })
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -246,7 +223,7 @@ impl<'w, S: Number> Recognizer<'w, S> {
 
     /// Writes the words of a sentence with spaces between.
     pub fn write_text(&self, rank: usize, output: &mut impl fmt::Write) -> fmt::Result {
-        write_words(self.words(rank), output)
+        Utterance::write_text(self, rank, output)
     }
 
     /// The acoustic log-likelihood of a sentence, plus its weighted language score and penalties.
@@ -262,5 +239,27 @@ impl<'w, S: Number> Recognizer<'w, S> {
     /// How hard the search of the utterance was.
     pub fn statistics(&self) -> Statistics {
         self.search.statistics()
+    }
+}
+
+impl<S: Number> Utterance for Recognizer<'_, S> {
+    fn sentences(&self) -> usize {
+        self.sentences()
+    }
+
+    fn words(&self, rank: usize) -> impl Iterator<Item = Word<'_>> {
+        self.words(rank).map(|word| Word { ..word })
+    }
+
+    fn score(&self, rank: usize) -> Total {
+        self.score(rank)
+    }
+
+    fn is_complete(&self) -> bool {
+        self.is_complete()
+    }
+
+    fn statistics(&self) -> Statistics {
+        self.statistics()
     }
 }

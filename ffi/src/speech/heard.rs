@@ -3,6 +3,9 @@
 use core::ffi::c_char;
 
 use dunnock_core::Error;
+use dunnock_core::score::Total;
+use dunnock_core::speech::grammar::Slot;
+use dunnock_core::speech::search::Statistics;
 
 use super::listener::dunnock_listener;
 use super::result::dunnock_asr_word;
@@ -41,6 +44,31 @@ pub struct dunnock_slot {
     pub words: u32,
 }
 
+impl dunnock_listener_result {
+    pub(super) fn new(intent: Option<&str>, slots: usize, score: Total, statistics: Statistics) -> Self {
+        let intent = intent.unwrap_or_default();
+        Self {
+            intent: intent.as_ptr().cast(),
+            intent_length: intent.len(),
+            slots: slots as u32,
+            score: score.to_f32(),
+            frames: statistics.frames,
+            crowded_frames: statistics.crowded_frames,
+        }
+    }
+}
+
+impl From<&Slot<'_>> for dunnock_slot {
+    fn from(slot: &Slot) -> Self {
+        Self {
+            name: slot.name.as_ptr().cast(),
+            name_length: slot.name.len(),
+            first_word: slot.words.start as u32,
+            words: slot.words.len() as u32,
+        }
+    }
+}
+
 /// Stores the facts about the last event.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dunnock_listener_describe(
@@ -49,15 +77,8 @@ pub unsafe extern "C" fn dunnock_listener_describe(
 ) -> i32 {
     status(|| {
         *args::unique(result)? = either!(&args::shared(listener)?.0, listener => {
-            let (intent, statistics) = (listener.intent().unwrap_or_default(), listener.statistics());
-            dunnock_listener_result {
-                intent: intent.as_ptr().cast(),
-                intent_length: intent.len(),
-                slots: listener.slots().count() as u32,
-                score: listener.score().to_f32(),
-                frames: statistics.frames,
-                crowded_frames: statistics.crowded_frames,
-            }
+            let slots = listener.slots().count();
+            dunnock_listener_result::new(listener.intent(), slots, listener.score(), listener.statistics())
         });
         Ok(())
     })
@@ -109,12 +130,7 @@ pub unsafe extern "C" fn dunnock_listener_slot(
         args::write_text(value, capacity, length, |value| {
             either!(&args::shared(listener)?.0, listener => {
                 let found = listener.slots().nth(index as usize).ok_or(Error::BadArgument)?;
-                *args::unique(slot)? = dunnock_slot {
-                    name: found.name.as_ptr().cast(),
-                    name_length: found.name.len(),
-                    first_word: found.words.start as u32,
-                    words: found.words.len() as u32,
-                };
+                *args::unique(slot)? = (&found).into();
                 Ok(listener.write_value(&found, value)?)
             })
         })

@@ -1,9 +1,10 @@
-//! Dictation and forced alignment, and below them, commands and keywords.
+//! Dictation and forced alignment, and below them, commands, keywords and CTC scores.
 
 pub mod config;
+pub mod ctc;
 mod heard;
 pub mod listener;
-mod result;
+pub(crate) mod result;
 
 use core::ffi::{c_char, c_void};
 
@@ -54,6 +55,22 @@ pub unsafe extern "C" fn dunnock_asr_init(
     })
 }
 
+/// The body of a call that feeds `count` values until an utterance ends.
+pub(crate) unsafe fn feed_with<T>(
+    values: *const T,
+    count: usize,
+    taken: *mut usize,
+    ended: *mut u32,
+    feed: impl FnOnce(&mut &[T]) -> Result<bool>,
+) -> Result<()> {
+    let (taken, ended) = (args::unique(taken)?, args::unique(ended)?);
+    (*taken, *ended) = (0, 0);
+    let mut values = args::array(values, count)?;
+    let outcome = feed(&mut values);
+    *taken = count - values.len();
+    outcome.map(|has_ended| *ended = has_ended.into())
+}
+
 unsafe fn feed<T: Sample>(
     asr: *mut dunnock_asr,
     samples: *const T,
@@ -61,12 +78,13 @@ unsafe fn feed<T: Sample>(
     taken: *mut usize,
     ended: *mut u32,
 ) -> Result<()> {
-    let (asr, taken, ended) = (args::unique(asr)?, args::unique(taken)?, args::unique(ended)?);
-    (*taken, *ended) = (0, 0);
-    let mut samples = args::array(samples, count)?;
-    let outcome = either!(&mut asr.0, recognizer => recognizer.feed(&mut samples));
-    *taken = count - samples.len();
-    outcome.map(|has_ended| *ended = has_ended.into())
+    feed_with(
+        samples,
+        count,
+        taken,
+        ended,
+        |samples| either!(&mut args::unique(asr)?.0, recognizer => recognizer.feed(samples)),
+    )
 }
 
 /// Takes samples until an utterance ends or there are no more, and stores how many it took.

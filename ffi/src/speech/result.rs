@@ -2,7 +2,9 @@
 
 use core::ffi::c_char;
 
-use dunnock_core::speech::Word;
+use dunnock_core::speech::search::Statistics;
+use dunnock_core::speech::{Utterance, Word};
+use dunnock_core::workspace::TextBuffer;
 use dunnock_core::{Error, Result, Score};
 
 use super::dunnock_asr;
@@ -54,10 +56,39 @@ pub struct dunnock_asr_result {
     pub peak_active: u32,
 }
 
-unsafe fn with_sentence<'a>(asr: *const dunnock_asr, rank: u32) -> Result<&'a dunnock_asr> {
-    let asr = args::shared(asr)?;
-    let sentences = either!(&asr.0, recognizer => recognizer.sentences());
-    if (rank as usize) < sentences { Ok(asr) } else { Err(Error::BadArgument) }
+fn checked(utterance: &impl Utterance, rank: u32) -> Result<usize> {
+    Some(rank as usize).filter(|&rank| rank < utterance.sentences()).ok_or(Error::BadArgument)
+}
+
+pub fn write_text(utterance: &impl Utterance, rank: u32, text: &mut TextBuffer) -> Result<()> {
+    Ok(utterance.write_text(checked(utterance, rank)?, text)?)
+}
+
+pub unsafe fn write_words(
+    utterance: &impl Utterance,
+    rank: u32,
+    words: *mut dunnock_asr_word,
+    capacity: usize,
+    count: *mut usize,
+) -> Result<()> {
+    args::write_array(
+        words,
+        capacity,
+        count,
+        utterance.words(checked(utterance, rank)?).map(dunnock_asr_word::from),
+    )
+}
+
+pub fn describe(utterance: &impl Utterance, rank: u32) -> Result<dunnock_asr_result> {
+    let Statistics { frames, crowded_frames, peak_active } = utterance.statistics();
+    Ok(dunnock_asr_result {
+        score: utterance.score(checked(utterance, rank)?).to_f32(),
+        sentences: utterance.sentences() as u32,
+        complete: utterance.is_complete().into(),
+        frames,
+        crowded_frames,
+        peak_active,
+    })
 }
 
 /// Writes the best guess at the utterance so far, and makes it the result. Its words may yet change.
@@ -84,10 +115,12 @@ pub unsafe extern "C" fn dunnock_asr_text(
     length: *mut usize,
 ) -> i32 {
     status(|| {
-        args::write_text(text, capacity, length, |text| {
-            either!(&with_sentence(asr, rank)?.0, recognizer => recognizer.write_text(rank as usize, text))
-                .map_err(|_| Error::ShortBuffer)
-        })
+        args::write_text(
+            text,
+            capacity,
+            length,
+            |text| either!(&args::shared(asr)?.0, recognizer => write_text(recognizer, rank, text)),
+        )
     })
 }
 
@@ -100,11 +133,9 @@ pub unsafe extern "C" fn dunnock_asr_words(
     capacity: usize,
     count: *mut usize,
 ) -> i32 {
-    status(|| {
-        either!(&with_sentence(asr, rank)?.0, recognizer => {
-            args::write_array(words, capacity, count, recognizer.words(rank as usize).map(dunnock_asr_word::from))
-        })
-    })
+    status(
+        || either!(&args::shared(asr)?.0, recognizer => write_words(recognizer, rank, words, capacity, count)),
+    )
 }
 
 /// Stores the facts about a sentence.
@@ -115,14 +146,7 @@ pub unsafe extern "C" fn dunnock_asr_describe(
     result: *mut dunnock_asr_result,
 ) -> i32 {
     status(|| {
-        *args::unique(result)? = either!(&with_sentence(asr, rank)?.0, recognizer => dunnock_asr_result {
-            score: recognizer.score(rank as usize).to_f32(),
-            sentences: recognizer.sentences() as u32,
-            complete: recognizer.is_complete().into(),
-            frames: recognizer.statistics().frames,
-            crowded_frames: recognizer.statistics().crowded_frames,
-            peak_active: recognizer.statistics().peak_active,
-        });
+        *args::unique(result)? = either!(&args::shared(asr)?.0, recognizer => describe(recognizer, rank)?);
         Ok(())
     })
 }

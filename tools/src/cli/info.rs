@@ -8,7 +8,7 @@ use dunnock_core::format::Tag;
 use dunnock_core::{Error, Model};
 use serde_json::{Map, Value, json};
 
-use super::{asr, grammar, hmm, lm, mt};
+use super::{asr, bundle, grammar, hmm, lm, mt};
 use crate::io::ModelFile;
 
 /// An engine's facts about a model, as a JSON object, or [`Error::WrongKind`] if it is not for that
@@ -20,6 +20,9 @@ const ENGINES: &[(&str, Describe)] = &[
     ("translator", mt::describe),
     ("lm", lm::describe),
     ("speech", asr::describe),
+    ("dictation", asr::describe_second),
+    ("ctc", asr::describe_ctc),
+    ("interpreter", bundle::describe),
     ("grammar", grammar::describe),
     ("hmm", hmm::describe),
 ];

@@ -1,6 +1,7 @@
 //! The command line. Each command parses its arguments and calls the library.
 
 mod asr;
+mod bundle;
 mod demo;
 mod grammar;
 mod hmm;
@@ -58,6 +59,8 @@ enum Command {
     /// Hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Command),
+    /// Join models in one file. A recogniser and a translator make an interpreter
+    Bundle(bundle::Arguments),
     /// Compare output with a reference
     #[command(subcommand)]
     Eval(Metric),
@@ -116,6 +119,7 @@ fn execute(command: Command) -> Result<()> {
         Command::Lm(command) => lm::run(command),
         Command::Asr(command) => asr::run(command),
         Command::Grammar(command) => grammar::run(command),
+        Command::Bundle(arguments) => bundle::run(&arguments),
         Command::Hmm(command) => hmm::run(command),
         Command::Eval(Metric::Translation(metric)) => mt::evaluate(metric),
         Command::Eval(Metric::Speech(metric)) => asr::evaluate(metric),

@@ -6,6 +6,7 @@ mod definition;
 mod gaussian;
 mod json;
 pub mod lexicon;
+mod npy;
 mod pack;
 mod sequences;
 
@@ -13,4 +14,5 @@ pub use baum_welch::{Start, baum_welch, initial_model};
 pub use counting::{Labelled, TAGGER_STATES, count, count_vectors, train_tagger};
 pub use definition::{Definition, Emissions, Transitions};
 pub use gaussian::{Gaussian, Mixtures};
-pub use sequences::{Sequence, checked_size, is_npy, parse_rows, read_npy};
+pub use npy::{NpyRows, is_npy};
+pub use sequences::{Sequence, checked_size, parse_rows, read_npy};

@@ -1,12 +1,11 @@
 //! Sequences of observations, as files hold them.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use dunnock_core::hmm::{Hmm, LogScore, Observations};
 
-use crate::io::open_bytes;
+use super::NpyRows;
 
 /// The observations of one sequence.
 #[derive(Clone)]
@@ -78,34 +77,14 @@ pub fn parse_rows(line: &str) -> Result<Sequence> {
     Ok(Sequence::Rows(width, rows.iter().flatten().map(|value| value.unwrap_or(f32::NEG_INFINITY)).collect()))
 }
 
-/// Whether a file is named as a NumPy array.
-pub fn is_npy(path: &Path) -> bool {
-    let name = path.to_string_lossy().to_lowercase();
-    name.ends_with(".npy") || name.ends_with(".npy.gz")
-}
-
 /// Reads one sequence from a NumPy array of floats, with a row for each step.
 pub fn read_npy(path: &Path) -> Result<Sequence> {
-    let mut bytes = Vec::new();
-    open_bytes(path)?.read_to_end(&mut bytes)?;
-    let read = || {
-        let file = npyz::NpyFile::new(&bytes[..])?;
-        let (steps, width) = match *file.shape() {
-            [steps] => (steps as usize, 1),
-            [steps, width] if width > 0 => (steps as usize, width as usize),
-            _ => bail!("expected an array of steps by values, found shape {:?}", file.shape()),
-        };
-        ensure!(steps.saturating_mul(width) <= bytes.len(), "the file is truncated");
-        let by_columns = file.order() == npyz::Order::Fortran;
-        let values: Vec<f32> = match file.try_data::<f32>() {
-            Ok(values) => values.collect::<Result<_, _>>()?,
-            Err(file) => {
-                let values = file.data::<f64>().context("expected float32 or float64")?;
-                values.map(|value| value.map(|value| value as f32)).collect::<Result<_, _>>()?
-            }
-        };
-        let transposed = || (0..values.len()).map(|at| values[at % width * steps + at / width]).collect();
-        Ok(Sequence::Rows(width, if by_columns { transposed() } else { values }))
+    let read = || -> Result<Sequence> {
+        let (mut file, mut values) = (NpyRows::open(path)?, Vec::new());
+        while let Some(block) = file.next_block()? {
+            values.extend(block);
+        }
+        Ok(Sequence::Rows(file.width, values))
     };
     read().with_context(|| path.display().to_string())
 }

@@ -1,5 +1,7 @@
 //! An acoustic model in memory, before it is quantised.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 
 use super::FrontEnd;
@@ -8,8 +10,18 @@ use crate::words::Words;
 /// Where in its word a phone stands.
 pub use dunnock_core::speech::phones::Position;
 
+/// The position of a phone in a word of `length` phones.
+pub(super) fn position(index: usize, length: usize) -> Position {
+    match (index == 0, index + 1 == length) {
+        (true, true) => Position::Only,
+        (true, false) => Position::First,
+        (false, true) => Position::Last,
+        (false, false) => Position::Inside,
+    }
+}
+
 /// A phone between two others.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Triphone {
     /// Its place in the word.
     pub position: Position,
@@ -84,6 +96,38 @@ pub struct Gaussians {
 }
 
 impl Gaussians {
+    pub(super) fn codebooks(&self) -> usize {
+        self.means.len() / (self.size * self.widths.iter().sum::<usize>())
+    }
+
+    /// Each codebook with each of its streams, in the order of the arrays.
+    pub(super) fn mixtures(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.codebooks())
+            .flat_map(|codebook| (0..self.widths.len()).map(move |stream| (codebook, stream)))
+    }
+
+    /// The features of a stream.
+    #[inline(always)]
+    pub(super) fn stream(&self, stream: usize) -> Range<usize> {
+        let before = self.widths[..stream].iter().sum();
+        before..before + self.widths[stream]
+    }
+
+    /// Where the means and variances of one Gaussian are.
+    #[inline(always)]
+    pub(super) fn span(&self, codebook: usize, stream: usize, index: usize) -> Range<usize> {
+        let (features, width) = (self.widths.iter().sum::<usize>(), self.widths[stream]);
+        let start = (codebook * features + self.stream(stream).start) * self.size + index * width;
+        start..start + width
+    }
+
+    /// Where the weights of a senone's stream are.
+    #[inline(always)]
+    pub(super) fn weights_of(&self, senone: u16, stream: usize) -> Range<usize> {
+        let start = (usize::from(senone) * self.widths.len() + stream) * self.size;
+        start..start + self.size
+    }
+
     /// A model of the same shape, but with `size` Gaussians in a mixture and no meaningful values.
     pub(super) fn blank(&self, size: usize) -> Self {
         let ones = |values: &[f32]| vec![1.0; values.len() / self.size * size];

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use dunnock_core::speech::front::tables::SAMPLE_RATES;
 use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, TrackType};
@@ -71,6 +72,22 @@ impl Audio {
         // A program that writes to a pipe cannot know the length, and puts a huge one in the header.
         let promised = track.num_frames.filter(|&frames| !is_pipe && frames < 1 << 28);
         let source = Source::Encoded { track: track.id, format, decoder, promised };
+        Self::new(source, sample_rate)
+    }
+
+    /// The same, but a file named `.raw` or `.pcm` that has no header is in the format `raw`.
+    pub fn open_named(path: &Path, raw: RawFormat) -> Result<Self> {
+        let named_raw = path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("raw") || end.eq_ignore_ascii_case("pcm"));
+        if named_raw && !Self::has_header(path) { Self::open_raw(path, raw) } else { Self::open(path) }
+    }
+
+    fn new(source: Source, sample_rate: u32) -> Result<Self> {
+        ensure!(
+            SAMPLE_RATES.contains(&sample_rate),
+            "the sample rate of {sample_rate} Hz is outside {SAMPLE_RATES:?}"
+        );
         Ok(Self { source, sample_rate, samples: Vec::new(), delivered: 0 })
     }
 
@@ -86,7 +103,7 @@ impl Audio {
     pub fn open_raw(path: &Path, RawFormat { sample_rate, channels }: RawFormat) -> Result<Self> {
         ensure!(channels > 0, "there must be a channel");
         let source = Source::Raw { bytes: BufReader::new(open_bytes(path)?), channels, pending: Vec::new() };
-        Ok(Self { source, sample_rate, samples: Vec::new(), delivered: 0 })
+        Self::new(source, sample_rate)
     }
 
     /// Samples a second.

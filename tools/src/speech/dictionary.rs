@@ -1,12 +1,18 @@
 //! Pronunciation dictionaries in the CMU form: a word, then its phones.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use dunnock_core::speech::lexicon::MAX_WORD_PHONES;
 
 use super::acoustic::PhoneSet;
+use super::grammar::printable;
+use super::import::Spoken;
 use crate::io::TextReader;
+use crate::translate::transliterate::Spellings;
+
+const LEAST_TO_GUESS_FROM: usize = 1000;
 
 /// One way to say a word.
 pub struct Entry {
@@ -28,22 +34,63 @@ pub struct Dictionary {
 impl Dictionary {
     /// Reads a dictionary for the phones of an acoustic model.
     pub fn read(path: &Path, phones: &PhoneSet) -> Result<Self> {
-        let mut reader = TextReader::open(path)?;
-        let mut dictionary = Self::default();
-        while reader.advance()? {
-            let mut fields = reader.line().split_whitespace();
-            let Some(word) = fields
-                .next()
-                .filter(|word| !word.starts_with(";;") && !word.starts_with("##") && *word != "#")
-            else {
-                continue;
-            };
-            match pronunciation(fields.take_while(|field| !field.starts_with('#')), phones) {
-                Ok(phones) => dictionary.entries.push(Entry { word: without_number(word).into(), phones }),
-                Err(cause) => dictionary.skipped.push(reader.error(format!("{word}: {cause}")).to_string()),
+        let mut entries = Vec::new();
+        let skipped = Self::scan(path, |word, names| {
+            entries.push(Entry { word: word.into(), phones: pronunciation(names.iter().copied(), phones)? });
+            Ok(())
+        })?;
+        Ok(Self { entries, skipped })
+    }
+
+    /// Guesses how those of `words` that it lacks are said, and adds them. Gives each with its phones. A dictionary
+    /// of under a thousand entries is too small to learn from.
+    pub fn guess<'w>(
+        &mut self,
+        words: impl Iterator<Item = &'w str>,
+        phones: &PhoneSet,
+    ) -> Result<Vec<String>> {
+        let (spoken, mut known) = (Spoken::new(self), Spellings::default());
+        let is_spelled = |word: &&str| {
+            word.contains(char::is_alphabetic)
+                && !word.contains(char::is_control)
+                && !word.contains(|letter: char| letter.is_ascii_punctuation() && !"'-.".contains(letter))
+        };
+        let missing: BTreeSet<&str> =
+            words.filter(|word| spoken.ways(word).is_empty()).filter(is_spelled).collect();
+        drop(spoken);
+        if missing.is_empty() || self.entries.len() < LEAST_TO_GUESS_FROM {
+            return Ok(Vec::new());
+        }
+        for Entry { word, phones: ids } in &self.entries {
+            known.add_pronunciation(word, ids.iter().map(|&id| phones.names.word(id.into())));
+        }
+        let (missing, mut guessed) = (Vec::from_iter(missing), Vec::new());
+        for (&word, names) in missing.iter().zip(known.guess_pronunciations(&missing)?) {
+            let names = names.unwrap_or_default();
+            if let Ok(phones) = pronunciation(names.iter().map(String::as_str), phones) {
+                self.entries.push(Entry { word: word.into(), phones });
+                guessed.push(format!("{} {}", printable(word), names.join(" ")));
             }
         }
-        Ok(dictionary)
+        Ok(guessed)
+    }
+
+    /// Gives `each` the word and the phones' names of every line. Returns where and why it refused any.
+    pub(super) fn scan(
+        path: &Path,
+        mut each: impl FnMut(&str, &[&str]) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let (mut reader, mut skipped) = (TextReader::open(path)?, Vec::new());
+        while reader.advance()? {
+            let mut fields = reader.line().split_whitespace();
+            let is_word = |word: &&str| !word.starts_with(";;") && !word.starts_with("##") && *word != "#";
+            let Some(word) = fields.next().filter(is_word) else { continue };
+            let names: Vec<&str> = fields.take_while(|field| !field.starts_with('#')).collect();
+            if let Err(cause) = each(without_number(word), &names) {
+                skipped.push(reader.error(format!("{word}: {cause}")).to_string());
+            }
+        }
+        Ok(skipped)
     }
 }
 

@@ -67,7 +67,7 @@ pub fn import_commands(
 ) -> Result<ImportedCommands> {
     ensure!(sources.grammar.is_some() || sources.keywords.is_some(), "there is no grammar and no keyword");
     let (spoken, mut packer) = (Spoken::new(dictionary), Packer::default());
-    check_words(&spoken, sources)?;
+    check_spoken(&spoken, sources)?;
     packer.add_bytes(COMPONENT, FRONT_END, acoustic.front_end.pack()?);
     let (mut chains, mut phrases) = (Chains::new(acoustic), Words::default());
     for phrase in sources.keywords.iter().flat_map(|keywords| &keywords.phrases) {
@@ -90,7 +90,12 @@ pub fn import_commands(
     sounds.fit(narrow_band.as_ref(), size)
 }
 
-fn check_words(spoken: &Spoken, sources: CommandSources) -> Result<()> {
+/// Fails, naming their places, if the grammar or the keywords have words that a dictionary lacks.
+pub fn check_words(dictionary: &Dictionary, sources: CommandSources) -> Result<()> {
+    check_spoken(&Spoken::new(dictionary), sources)
+}
+
+fn check_spoken(spoken: &Spoken, sources: CommandSources) -> Result<()> {
     let in_grammar =
         sources.grammar.into_iter().flat_map(|grammar| grammar.words.iter().zip(&grammar.places));
     let in_keywords = sources.keywords.into_iter().flat_map(|keywords| keywords.phrases.iter().flatten());

@@ -1,9 +1,11 @@
-//! Imports and packs the models of [`dunnock_core::speech`], and reads audio for them.
+//! Imports, trains and packs the models of [`dunnock_core::speech`], and reads audio for them.
 
 pub mod acoustic;
 mod audio;
+mod bundle;
 mod c_array;
 mod command;
+pub mod ctc;
 mod dictionary;
 mod front_end;
 pub mod grammar;
@@ -19,17 +21,21 @@ mod pack_phones;
 mod reduce;
 pub mod sphinx;
 pub mod sphinx_lm;
+pub mod train;
 mod transcript;
 pub mod wer;
+mod written;
 
 pub use acoustic::AcousticModel;
 pub use audio::{Audio, RawFormat};
+pub use bundle::{Bundled, bundle};
 pub use c_array::write_c_array;
 pub use command::Command;
 pub use dictionary::{Dictionary, Entry};
 pub use front_end::{CosineTransform, FrontEnd};
 pub use import::{ImportOptions, Imported, import};
-pub use import_commands::{CommandSources, ImportedCommands, SizeOptions, import_commands};
+pub use import_commands::{CommandSources, ImportedCommands, SizeOptions, check_words, import_commands};
 pub use keywords::Keywords;
 pub use pack_mixtures::WIDENING;
 pub use transcript::{Sentence, TimedWord, Transcript};
+pub use written::{WrittenText, spoken_words};

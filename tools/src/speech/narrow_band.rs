@@ -27,7 +27,7 @@ fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Matrix {
 }
 
 /// X such that `a` X = `b`, for a positive definite `a`.
-fn solve(a: &[Vec<f64>], b: &[Vec<f64>]) -> Matrix {
+pub(super) fn solve(a: &[Vec<f64>], b: &[Vec<f64>]) -> Matrix {
     let mut rows: Matrix = a.iter().zip(b).map(|(a, b)| [&a[..], b].concat()).collect();
     for pivot in 0..a.len() {
         let unit: Vec<f64> = rows[pivot].iter().map(|value| value / rows[pivot][pivot]).collect();

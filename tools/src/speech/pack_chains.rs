@@ -4,7 +4,7 @@ use dunnock_core::speech::listener::Link;
 use dunnock_core::{Fixed, Score};
 use zerocopy::IntoBytes;
 
-use super::acoustic::{AcousticModel, Position, Triphone};
+use super::acoustic::{AcousticModel, Position, Triphone, position};
 
 /// A phrase is spotted in at most this many pronunciations.
 const MAX_WAYS: usize = 8;
@@ -65,14 +65,7 @@ impl Chains {
 fn hmms(model: &AcousticModel, words: &[Vec<u8>]) -> Vec<u32> {
     let silence = [model.phones.silence];
     let padded = [&silence, &words.concat()[..], &silence].concat();
-    let positions = words.iter().flat_map(|word| {
-        (0..word.len()).map(|index| match (index == 0, index + 1 == word.len()) {
-            (true, true) => Position::Only,
-            (true, false) => Position::First,
-            (false, true) => Position::Last,
-            (false, false) => Position::Inside,
-        })
-    });
+    let positions = words.iter().flat_map(|word| (0..word.len()).map(|index| position(index, word.len())));
     let triphone = |(position, three): (Position, &[u8])| Triphone {
         position,
         left: three[0],

@@ -63,7 +63,7 @@ fn pack_parts(model: &Gaussians, senones: &[u16]) -> Result<(Vec<u8>, Vec<u8>)> 
             let owners = if tied { &group[..1] } else { group };
             let gaussians: Vec<_> =
                 owners.iter().flat_map(|&senone| mixture(model, senone, stream, !tied)).collect();
-            arrays.add_gaussians(&gaussians, width, blocks);
+            arrays.add_gaussians(&gaussians, width, blocks, tied);
             if tied {
                 arrays.add_weights(model, group, stream, blocks);
             }
@@ -83,7 +83,7 @@ fn pack_parts(model: &Gaussians, senones: &[u16]) -> Result<(Vec<u8>, Vec<u8>)> 
 }
 
 fn log_weight(model: &Gaussians, senone: u16, stream: usize, gaussian: usize) -> f32 {
-    model.weights[(usize::from(senone) * model.widths.len() + stream) * model.size + gaussian]
+    model.weights[model.weights_of(senone, stream)][gaussian]
 }
 
 fn mixture(
@@ -92,12 +92,10 @@ fn mixture(
     stream: usize,
     weighted: bool,
 ) -> impl Iterator<Item = Gaussian<'_>> {
-    let (features, before): (usize, usize) = (model.widths.iter().sum(), model.widths[..stream].iter().sum());
-    let (start, width) =
-        ((model.codebook_of[usize::from(senone)] * features + before) * model.size, model.widths[stream]);
+    let span = move |index| model.span(model.codebook_of[usize::from(senone)], stream, index);
     (0..model.size).map(move |index| Gaussian {
-        means: &model.means[start + index * width..][..width],
-        variances: &model.variances[start + index * width..][..width],
+        means: &model.means[span(index)],
+        variances: &model.variances[span(index)],
         log_weight: if weighted { log_weight(model, senone, stream, index) } else { 0.0 },
     })
 }
@@ -115,17 +113,19 @@ impl Gaussian<'_> {
 }
 
 /// The centre and step of a grid that holds every mean of a feature.
-fn fit_grid(gaussians: &[Gaussian], feature: usize) -> (f32, f32) {
+fn fit_grid(gaussians: &[Gaussian], feature: usize, tied: bool) -> (f32, f32) {
     let means = gaussians.iter().map(|gaussian| gaussian.means[feature]);
     let (low, high) = (means.clone().fold(f32::MAX, f32::min), means.fold(f32::MIN, f32::max));
+    let deviations = gaussians.iter().map(|gaussian| gaussian.deviation(feature));
+    // Among a few Gaussians, a wide one whose distances were cut short would match any sound.
     let typical =
-        gaussians.iter().map(|gaussian| gaussian.deviation(feature)).sum::<f32>() / gaussians.len() as f32;
+        if tied { deviations.sum::<f32>() / gaussians.len() as f32 } else { deviations.fold(0.0, f32::max) };
     ((low + high) / 2.0, ((high - low) / 254.0).max(typical * TYPICAL_REACH / f32::from(MAX_DISTANCE)))
 }
 
 impl Arrays {
-    fn add_gaussians(&mut self, gaussians: &[Gaussian], width: usize, blocks: usize) {
-        let grids: Vec<(f32, f32)> = (0..width).map(|feature| fit_grid(gaussians, feature)).collect();
+    fn add_gaussians(&mut self, gaussians: &[Gaussian], width: usize, blocks: usize, tied: bool) {
+        let grids: Vec<(f32, f32)> = (0..width).map(|feature| fit_grid(gaussians, feature, tied)).collect();
         let packed = grids.iter().map(|&(centre, step)| Grid {
             centre: Fixed::from_f32(centre),
             scale: Fixed::from_f32(1.0 / step),

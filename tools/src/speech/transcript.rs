@@ -3,10 +3,12 @@
 use std::fmt::Write;
 
 use dunnock_core::Score;
+use dunnock_core::interpret::Interpreter;
+use dunnock_core::speech::ctc::CtcDecoder;
 use dunnock_core::speech::front::Number;
 use dunnock_core::speech::listener::{Event, Listener};
 use dunnock_core::speech::search::Statistics;
-use dunnock_core::speech::{Recognizer, Word};
+use dunnock_core::speech::{Utterance, Word};
 use serde_json::{Value, json};
 
 use super::Command;
@@ -53,6 +55,8 @@ pub struct Transcript {
     pub keywords: Vec<String>,
     /// The best texts, the best first.
     pub sentences: Vec<Sentence>,
+    /// From an interpreter, what was said. The text is then its translation.
+    pub source: Option<String>,
     /// The frames searched.
     pub frames: u64,
     /// Those in which a full beam pruned harder.
@@ -68,6 +72,7 @@ impl Transcript {
             commands: Vec::new(),
             keywords: Vec::new(),
             sentences: vec![Sentence::default()],
+            source: None,
             frames: 0,
             crowded_frames: 0,
             nbest,
@@ -75,7 +80,7 @@ impl Transcript {
     }
 
     /// Appends the utterance that a recogniser has just ended.
-    pub fn add<S: Number>(&mut self, recognizer: &Recognizer<S>) {
+    pub fn add(&mut self, recognizer: &impl Utterance) {
         self.words.extend(recognizer.words(0).map(TimedWord::from));
         self.count(recognizer.statistics());
         let ranks = (0..self.sentences.len())
@@ -104,6 +109,27 @@ impl Transcript {
         self.sentences = joined;
     }
 
+    /// The same for a CTC decoder, with any command.
+    pub fn add_decoded<S: Score>(&mut self, decoder: &CtcDecoder<S>) {
+        if decoder.words(0).next().is_none() && decoder.model().grammar.is_some() {
+            return self.count(decoder.statistics());
+        }
+        self.add(decoder);
+        if let intent @ Some(_) = decoder.intent() {
+            let words: Vec<&str> = decoder.words(0).map(|word| word.text).collect();
+            self.commands.push(Command::new(&words, intent, decoder.slots()));
+        }
+    }
+
+    /// Appends the utterance that an interpreter has just translated.
+    pub fn add_interpreted<S: Number>(&mut self, interpreter: &Interpreter<S>) {
+        self.count(interpreter.recognizer().statistics());
+        self.words.extend(interpreter.recognizer().words(interpreter.rank()).map(TimedWord::from));
+        append(self.source.get_or_insert_default(), interpreter.transcript());
+        append(&mut self.sentences[0].text, interpreter.translation());
+        self.sentences[0].score += interpreter.score().to_f64();
+    }
+
     fn count(&mut self, statistics: Statistics) {
         self.frames += u64::from(statistics.frames);
         self.crowded_frames += u64::from(statistics.crowded_frames);
@@ -119,8 +145,7 @@ impl Transcript {
             Event::Rejected => return,
         }
         let best = &mut self.sentences[0];
-        best.text += if best.text.is_empty() { "" } else { " " };
-        best.text += &words.join(" ");
+        append(&mut best.text, &words.join(" "));
         best.score += listener.score().to_f64();
         self.words.extend(listener.words().map(TimedWord::from));
     }
@@ -149,6 +174,9 @@ impl Transcript {
         };
         let sentence = |sentence: &Sentence| json!({"text": sentence.text, "score": rounded(sentence.score)});
         let mut object = sentence(&self.sentences[0]);
+        if let Some(source) = &self.source {
+            object["transcript"] = json!(source);
+        }
         object["words"] = self.words.iter().map(word).collect();
         if self.nbest > 1 {
             object["nbest"] = self.sentences.iter().map(sentence).collect();
@@ -183,6 +211,10 @@ impl Transcript {
         }
         srt
     }
+}
+
+fn append(text: &mut String, more: &str) {
+    text.extend([if text.is_empty() || more.is_empty() { "" } else { " " }, more]);
 }
 
 fn subtitle_length(words: &[TimedWord]) -> usize {

@@ -1,8 +1,11 @@
 //! From the words of a sentence to its intent and slots.
 
+use core::fmt;
 use core::ops::Range;
 
 use super::{Arc, END, Grammar, MAX_WORDS, Mark};
+use crate::speech::Word;
+use crate::speech::utterance::write_words;
 use crate::workspace::{Arena, Stack};
 use crate::{Fixed, Score};
 
@@ -15,6 +18,20 @@ pub struct Slot<'m> {
     pub fixed: Option<&'m str>,
     /// The places in the sentence of the words that it covers.
     pub words: Range<usize>,
+}
+
+impl Slot<'_> {
+    /// Writes its fixed value, or else its part of the `sentence`.
+    pub fn write_value<'t>(
+        &self,
+        sentence: impl Iterator<Item = Word<'t>>,
+        output: &mut impl fmt::Write,
+    ) -> fmt::Result {
+        match self.fixed {
+            Some(value) => output.write_str(value),
+            None => write_words(sentence.take(self.words.end).skip(self.words.start), output),
+        }
+    }
 }
 
 /// The best way to reach a state with the words so far.

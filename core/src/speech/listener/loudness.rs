@@ -20,8 +20,8 @@ pub struct Loudness {
 impl Loudness {
     pub const NONE: Self = Self { blocks: [0; BLOCKS], shift: 0, frames: 0, peak: 0 };
 
-    /// Takes a frame, and says whether it is loud enough to be the speaker's.
-    pub fn hear(&mut self, vector: &Vector) -> bool {
+    /// Takes a frame, which may sound like `speech`, and says whether it is loud enough to be the speaker's.
+    pub fn hear(&mut self, vector: &Vector, speech: bool) -> bool {
         if (self.frames >> self.shift) as usize == BLOCKS {
             for index in 0..BLOCKS {
                 let level = |at: usize| self.blocks.get(2 * index + at).copied().unwrap_or(0);
@@ -29,7 +29,7 @@ impl Loudness {
             }
             self.shift += 1;
         }
-        let (block, level) = ((self.frames >> self.shift) as usize, u8::from(vector.speech) * vector.level);
+        let (block, level) = ((self.frames >> self.shift) as usize, u8::from(speech) * vector.level);
         self.blocks[block] = self.blocks[block].max(level);
         (self.frames, self.peak) = (self.frames + 1, self.peak.max(vector.voice));
         self.is_loud(vector.level)

@@ -277,12 +277,9 @@ impl<'w, S: Number> Listener<'w, S> {
                 decoder.refused = None;
             });
         } else if let Some(decoder) = searching {
-            let loud = decoder.loudness.hear(&vector);
-            decoder.silent_frames = if loud && vector.speech && !self.background.is_paused() {
-                0
-            } else {
-                decoder.silent_frames + 1
-            };
+            let speech = vector.speech && !self.background.is_paused();
+            let loud = decoder.loudness.hear(&vector, speech);
+            decoder.silent_frames = if loud && speech { 0 } else { decoder.silent_frames + 1 };
             self.background.widen_noise(&mut acoustics, loud);
             decoder.search.step(&mut acoustics, S::ZERO);
         }

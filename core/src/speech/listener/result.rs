@@ -8,8 +8,8 @@ use crate::score::Total;
 use crate::speech::Word;
 use crate::speech::front::Number;
 use crate::speech::grammar::Slot;
-use crate::speech::recognizer::write_words;
 use crate::speech::search::Statistics;
+use crate::speech::utterance::write_words;
 
 impl<'w, S: Number> Listener<'w, S> {
     fn command(&self) -> Option<&Decoder<'w, S>> {
@@ -66,10 +66,7 @@ impl<'w, S: Number> Listener<'w, S> {
 
     /// Writes a slot's fixed value, or else its words.
     pub fn write_value(&self, slot: &Slot, output: &mut impl fmt::Write) -> fmt::Result {
-        match slot.fixed {
-            Some(value) => output.write_str(value),
-            None => write_words(self.words().take(slot.words.end).skip(slot.words.start), output),
-        }
+        slot.write_value(self.words(), output)
     }
 
     /// How much better than any sequence of phones the words fit the sound, in nats. For a keyword, it is the margin

@@ -39,7 +39,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         frame: &mut Frame<S, impl Acoustics<S>>,
         offset: S,
     ) {
-        let first_node = self.lattice.nodes.len();
+        let first_node = self.trellis.lattice.nodes.len();
         for index in 0..self.beam.exits.len() {
             let mut exit = self.beam.exits[index];
             exit.score = exit.score.plus(offset);
@@ -72,7 +72,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         if place.epoch != self.trees.epoch {
             let (_, state) = back_off_to(
                 &self.language,
-                self.lattice.nodes[usize::from(exit.origin)].state,
+                self.trellis.lattice.nodes[usize::from(exit.origin)].state,
                 place.context,
             );
             place.link = self.trees.recover(&self.language, &state, place.item, place.detail);
@@ -143,7 +143,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
 
     #[inline(always)]
     fn transition(&mut self, context: u64, pronunciation: u32, origin: u16) -> Transition<S> {
-        let history = &self.lattice.nodes[usize::from(origin)];
+        let history = &self.trellis.lattice.nodes[usize::from(origin)];
         let tag = (history.key ^ context.rotate_left(23) ^ u64::from(pronunciation))
             .wrapping_mul(0x9e37_79b9_7f4a_7c15)
             | 1;
@@ -164,7 +164,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
     /// The node for a path that leaves a word or filler. Those from `first_node` on are of this frame.
     pub(super) fn record(&mut self, first_node: usize, exit: Exit<S>, place: Place) -> Option<u16> {
         let word = if place.kind == Kind::Filler { FILLER } else { self.lexicon.word(place.item) };
-        let nodes = &mut self.lattice.nodes;
+        let nodes = &mut self.trellis.lattice.nodes;
         if let Some(offset) =
             nodes[first_node..].iter().rposition(|node| node.previous == exit.origin && node.word == word)
         {
@@ -213,7 +213,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
 
     #[inline(always)]
     fn junction(&mut self, node: u16, left: u8) -> usize {
-        let node = &self.lattice.nodes[usize::from(node)];
+        let node = &self.trellis.lattice.nodes[usize::from(node)];
         self.junctions.find(&self.language, &node.state, node.key, left, self.weights.language)
     }
 

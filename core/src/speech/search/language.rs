@@ -46,6 +46,31 @@ pub trait Language {
     }
 }
 
+/// The part of a [`Language`] that a lattice needs.
+pub(in crate::speech) trait Histories {
+    type State: Copy + Default;
+
+    fn advance(&self, state: &Self::State, word: u32) -> Option<(Fixed, Self::State)>;
+    fn end(&self, state: &Self::State) -> Option<Fixed>;
+    fn is_open(&self) -> bool;
+}
+
+impl<L: Language> Histories for L {
+    type State = L::State;
+
+    fn advance(&self, state: &L::State, word: u32) -> Option<(Fixed, L::State)> {
+        Language::advance(self, state, word)
+    }
+
+    fn end(&self, state: &L::State) -> Option<Fixed> {
+        Language::end(self, state)
+    }
+
+    fn is_open(&self) -> bool {
+        Language::is_open(self)
+    }
+}
+
 /// The most states in a chain of backing off.
 pub(super) const MAX_CHAIN: usize = 8;
 

@@ -5,7 +5,7 @@
 
 use core::ops::Range;
 
-use super::Language;
+use super::language::Histories;
 use crate::workspace::{Arena, Stack};
 use crate::{Fixed, Score};
 
@@ -81,7 +81,7 @@ impl<'w, S: Score, T: Copy + Default> Lattice<'w, S, T> {
     }
 
     /// The predecessors that a node might have, its own first.
-    pub fn rivals<L: Language<State = T>>(&self, language: &L, node: &Node<S, T>) -> Rivals<S> {
+    pub(super) fn rivals<L: Histories<State = T>>(&self, language: &L, node: &Node<S, T>) -> Rivals<S> {
         let own = &self.nodes[usize::from(node.previous)];
         let through = |before: &Node<S, T>| {
             let score = match node.word {
@@ -94,7 +94,7 @@ impl<'w, S: Score, T: Copy + Default> Lattice<'w, S, T> {
         };
         let mut rivals = Rivals::from_iter([(node.previous, S::ZERO)]);
         let Some(best) = through(own) else { return rivals };
-        let beam = self.weight.times_count(RIVAL_BEAM);
+        let beam = self.weight.higher(S::from_fixed(Fixed::ONE)).times_count(RIVAL_BEAM);
         for index in
             self.same_frame(node.previous.into()).filter(|&index| index != usize::from(node.previous))
         {
@@ -111,7 +111,7 @@ impl<'w, S: Score, T: Copy + Default> Lattice<'w, S, T> {
     }
 
     /// Passes each node's share back to its predecessors, among `rivals` too if asked.
-    pub fn spread<L: Language<State = T>>(&mut self, language: &L, among_rivals: bool) {
+    pub(super) fn spread<L: Histories<State = T>>(&mut self, language: &L, among_rivals: bool) {
         for index in (0..self.nodes.len()).rev() {
             let node = self.nodes[index];
             let mut left = u32::from(node.share);

@@ -5,23 +5,24 @@
 mod beam;
 mod expand;
 mod junctions;
-mod language;
+pub(super) mod language;
 mod lattice;
 mod nbest;
 mod trees;
+mod trellis;
 
 use beam::{Beam, Kind};
 use expand::{Frame, Transition};
 use junctions::Junctions;
 pub use language::{Acoustics, Language};
-use lattice::{CERTAIN, END, Lattice, Node, START};
-use nbest::Nbest;
+pub(super) use lattice::{END, FILLER, Node, START};
 use trees::Trees;
+pub(super) use trellis::Trellis;
 
 use super::lexicon::Lexicon;
 use super::phones::{LOOKAHEAD_PER_NAT, Phones};
 use crate::score::Total;
-use crate::workspace::{Arena, Stack};
+use crate::workspace::Arena;
 use crate::{Error, Fixed, Result, Score, dispatch};
 
 /// The most HMMs that may be kept active.
@@ -122,10 +123,7 @@ pub struct Search<'w, S, L: Language> {
     trees: Trees<'w>,
     transitions: &'w mut [Transition<S>],
     junctions: Junctions<'w, S, L::State>,
-    lattice: Lattice<'w, S, L::State>,
-    nbest: Nbest<'w, S>,
-    /// The words of the best sentence, in order.
-    best_words: Stack<'w, u16>,
+    trellis: Trellis<'w, S, L::State>,
     frames: u32,
     /// The best score of the last frame. It is taken off every path, so that scores stay small.
     best: S,
@@ -168,9 +166,12 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
             trees: Trees::new(arena, lexicon, phones, cache_bytes),
             transitions: arena.take(1 << (cache_bytes / 768).max(8).ilog2(), Transition::default()),
             junctions: Junctions::new(arena, phones.count(), (max_active / 32).min(88), chain),
-            lattice: Lattice::new(arena, settings.lattice_nodes as usize, settings.language_weight),
-            nbest: Nbest::new(arena, settings.nbest as usize),
-            best_words: arena.stack(settings.lattice_nodes as usize),
+            trellis: Trellis::new(
+                arena,
+                settings.lattice_nodes as usize,
+                settings.nbest as usize,
+                settings.language_weight,
+            ),
             frames: 0,
             best: S::ZERO,
             total: Total(0),
@@ -198,19 +199,19 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
 
     /// Begins an utterance. If it `continues` the finished one, it may also go on with that sentence.
     pub fn start(&mut self, continues: bool) {
-        let earlier =
-            self.outcome.filter(|_| continues).map(|(last, _)| self.lattice.nodes[usize::from(last)].state);
+        let earlier = self
+            .outcome
+            .filter(|_| continues)
+            .map(|(last, _)| self.trellis.lattice.nodes[usize::from(last)].state);
         self.beam.clear();
-        self.lattice.nodes.clear();
+        self.trellis.clear();
         self.junctions.list.clear();
-        self.nbest.clear();
-        self.best_words.clear();
         (self.frames, self.best, self.total) = (0, S::ZERO, Total(0));
         (self.outcome, self.statistics) = (None, Statistics::default());
         let afresh = (earlier.is_none() || self.language.is_open()).then(|| self.language.start());
         for state in [afresh, earlier].into_iter().flatten() {
             let key = self.language.key(&state);
-            self.lattice.nodes.push(Node { state, key, word: START, ..Node::default() });
+            self.trellis.lattice.nodes.push(Node { state, key, word: START, ..Node::default() });
         }
     }
 
@@ -239,14 +240,14 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
             self.best = self.weights.silence.plus(acoustics.score(silence));
         }
         if self.frames == 0 {
-            (0..self.lattice.nodes.len()).for_each(|node| self.leave_pause(node as u16, S::ZERO));
+            (0..self.trellis.lattice.nodes.len()).for_each(|node| self.leave_pause(node as u16, S::ZERO));
         }
         let widest = self.best.minus(self.weights.beam);
         let threshold = self.beam.tighten(widest, self.best, self.max_active);
         let word_threshold = threshold.higher(self.best.minus(self.weights.word_beam));
         self.beam.overflowed = threshold > widest;
         self.follow_exits::<N>(&mut Frame { acoustics, threshold, word_threshold }, offset);
-        if self.lattice.nodes.room() < self.lattice.nodes.capacity() / 8 {
+        if self.trellis.is_short(8) {
             self.collect();
         }
         self.beam.prune::<N>(threshold);
@@ -258,13 +259,8 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
     #[inline(never)]
     fn collect(&mut self) {
         for among_rivals in [true, false] {
-            self.lattice.clear_shares();
-            for cell in self.beam.cells() {
-                self.lattice.add_share(cell.origin, CERTAIN / 256);
-            }
-            self.lattice.spread(&self.language, among_rivals);
-            self.lattice.compact(self.beam.cells().iter_mut().map(|cell| &mut cell.origin));
-            if self.lattice.nodes.room() >= self.lattice.nodes.capacity() / 3 {
+            self.trellis.collect(&self.language, self.beam.cells(), |cell| &mut cell.origin, among_rivals);
+            if !self.trellis.is_short(3) {
                 break;
             }
         }
@@ -272,7 +268,7 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
 
     /// Whether the words that paths still need nearly fill the lattice, so the utterance should end.
     pub fn is_full(&self) -> bool {
-        self.lattice.nodes.room() < self.lattice.nodes.capacity() / 8
+        self.trellis.is_short(8)
     }
 
     /// For how many frames the best path has been in silence or noise.
@@ -280,7 +276,12 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
         match self.beam.leader() {
             Some((cell, place)) if place.kind == Kind::Filler => {
                 self.frames
-                    - self.lattice.path(cell.origin).find(|node| node.is_word()).map_or(0, |node| node.end)
+                    - self
+                        .trellis
+                        .lattice
+                        .path(cell.origin)
+                        .find(|node| node.is_word())
+                        .map_or(0, |node| node.end)
             }
             _ => 0,
         }
@@ -288,49 +289,39 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
 
     /// Whether a sentence may end after the words that the best path has finished.
     pub fn may_end(&self) -> bool {
-        let node = self.beam.leader().and_then(|(cell, _)| self.lattice.nodes.get(usize::from(cell.origin)));
+        let node =
+            self.beam.leader().and_then(|(cell, _)| self.trellis.lattice.nodes.get(usize::from(cell.origin)));
         node.is_some_and(|node| self.language.end(&node.state).is_some())
     }
 
     /// Makes the words that the best path has finished available as sentence zero.
     pub fn note_partial(&mut self) {
         if let (None, Some((cell, _))) = (self.outcome, self.beam.leader()) {
-            self.note_words(cell.origin);
+            self.trellis.note_words(cell.origin);
         }
-    }
-
-    fn note_words(&mut self, last: u16) {
-        self.best_words.clear();
-        let indexes = core::iter::once(last).chain(self.lattice.path(last).map(|node| node.previous));
-        for (index, node) in indexes.zip(self.lattice.path(last)) {
-            if node.is_word() {
-                self.best_words.push(index);
-            }
-        }
-        self.best_words.reverse();
     }
 
     /// Ends the utterance. If no path ends a sentence here, the words that the best has finished stand.
     pub fn finish(&mut self) {
-        if self.outcome.is_some() || self.lattice.nodes.is_empty() {
+        if self.outcome.is_some() || self.trellis.lattice.nodes.is_empty() {
             return;
         }
         let whole = self.best_ending();
         let unfinished = || self.beam.leader().map_or((0, S::ZERO), |(cell, _)| (cell.origin, cell.score));
         let (previous, score) = whole.unwrap_or_else(unfinished);
         self.total.add(score);
-        let end = Node { word: END, end: self.frames, previous, ..self.lattice.nodes[usize::from(previous)] };
-        let last = self.lattice.nodes.push(end).map_or(previous, |index| index as u16);
-        self.lattice.clear_shares();
-        self.lattice.add_share(last, CERTAIN);
-        self.lattice.spread(&self.language, true);
-        self.nbest.find(&self.lattice, &self.language, last);
-        self.note_words(last);
+        let end = Node {
+            word: END,
+            end: self.frames,
+            previous,
+            ..self.trellis.lattice.nodes[usize::from(previous)]
+        };
+        let last = self.trellis.finish(&self.language, end);
         self.outcome = Some((last, whole.is_some()));
     }
 
     fn best_ending(&mut self) -> Option<(u16, S)> {
-        let (first_node, pause) = (self.lattice.nodes.len(), self.phones.count() as u8);
+        let (first_node, pause) = (self.trellis.lattice.nodes.len(), self.phones.count() as u8);
         let mut best: Option<(u16, S)> = None;
         for index in 0..self.beam.exits.len() {
             let mut exit = self.beam.exits[index];
@@ -340,7 +331,8 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
             {
                 exit.score = exit.score.minus(self.weights.lookahead.times_count(place.cost.into()));
                 let Some(node) = self.record(first_node, exit, place) else { continue };
-                let Some(end) = self.language.end(&self.lattice.nodes[usize::from(node)].state) else {
+                let Some(end) = self.language.end(&self.trellis.lattice.nodes[usize::from(node)].state)
+                else {
                     continue;
                 };
                 let score = exit.score.plus(S::from_fixed(end).times(self.weights.language));
@@ -357,26 +349,21 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
 
     /// The number of sentences, which is at least one.
     pub fn sentences(&self) -> usize {
-        self.nbest.count().max(1)
+        self.trellis.sentences()
     }
 
     /// The score of a finished sentence. Those after the first are estimates.
     pub fn score(&self, rank: usize) -> Total {
-        let mut total = self.total;
-        total.add(S::ZERO.minus(self.nbest.sentence(rank).map_or(S::ZERO, |(loss, _)| loss)));
-        total
+        self.trellis.score(self.total, rank)
     }
 
     /// The words of a sentence.
     pub fn words(&self, rank: usize) -> impl Iterator<Item = Span> {
-        let best = if rank == 0 { &self.best_words[..] } else { &[] };
-        let other = self.nbest.sentence(rank).filter(|_| rank > 0).into_iter().flat_map(|(_, nodes)| nodes);
-        let nodes = best.iter().copied().chain(other).map(|index| &self.lattice.nodes[usize::from(index)]);
-        nodes.filter(|node| node.is_word()).map(|node| Span {
+        self.trellis.nodes(rank).map(|node| Span {
             word: node.word,
-            start: self.lattice.start(node),
+            start: self.trellis.lattice.start(node),
             end: node.end,
-            confidence: if self.outcome.is_some() { self.lattice.confidence(node) } else { Fixed(0) },
+            confidence: if self.outcome.is_some() { self.trellis.lattice.confidence(node) } else { Fixed(0) },
         })
     }
 

@@ -1,6 +1,6 @@
 //! The best distinct word sequences of a lattice, by a best-first walk back from its end.
 
-use super::Language;
+use super::language::Histories;
 use super::lattice::{Lattice, START};
 use crate::Score;
 use crate::workspace::{Arena, Stack};
@@ -54,7 +54,7 @@ impl<'w, S: Score> Nbest<'w, S> {
         self.sentences.clear();
     }
 
-    pub fn find<L: Language>(&mut self, lattice: &Lattice<S, L::State>, language: &L, last: u16) {
+    pub(super) fn find<L: Histories>(&mut self, lattice: &Lattice<S, L::State>, language: &L, last: u16) {
         self.clear();
         self.wait(Step { node: last, ..Step::default() });
         while let Some(mut step) = self.waiting.pop().filter(|_| self.sentences.room() > 0) {

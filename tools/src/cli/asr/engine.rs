@@ -1,13 +1,14 @@
-//! Dictation and listening for commands behind one interface.
+//! The recognisers behind one interface.
 
 use anyhow::Result;
-use dunnock_core::speech::Recognizer;
+use dunnock_core::interpret::Interpreter;
+use dunnock_core::speech::ctc::CtcDecoder;
 use dunnock_core::speech::front::Number;
 use dunnock_core::speech::listener::Listener;
+use dunnock_core::speech::{Recognizer, Utterance};
 
-use crate::speech::{Audio, Transcript};
-
-const BLOCKS_A_SECOND: u32 = 10;
+use super::input::Input;
+use crate::speech::Transcript;
 
 pub trait Engine {
     fn reset(&mut self);
@@ -17,15 +18,16 @@ pub trait Engine {
     /// The words of the utterance so far.
     fn so_far(&mut self) -> Vec<&str>;
 
-    /// Feeds all of `audio`. Calls `heard` after each block, and with `true` after each result.
+    /// Feeds all of `input`, in short blocks if it is `live`. Calls `heard` after each block, and with `true` after each result.
     fn recognize(
         &mut self,
-        audio: &mut Audio,
+        input: &mut Input,
+        live: bool,
         transcript: &mut Transcript,
         heard: &mut dyn FnMut(&mut Self, &mut Transcript, bool) -> Result<()>,
     ) -> Result<()> {
-        let block_length = (audio.sample_rate() / BLOCKS_A_SECOND) as usize;
-        while let Some(samples) = audio.next_block()? {
+        let block_length = if live { input.block_length() } else { usize::MAX };
+        while let Some(samples) = input.next_block()? {
             for mut block in samples.chunks(block_length) {
                 while self.hear(Some(&mut block), transcript)? {
                     heard(self, transcript, true)?;
@@ -76,5 +78,45 @@ impl<S: Number> Engine for Listener<'_, S> {
     /// A command that may yet be rejected is not shown.
     fn so_far(&mut self) -> Vec<&str> {
         Vec::new()
+    }
+}
+
+impl<S: Number> Engine for CtcDecoder<'_, S> {
+    fn reset(&mut self) {
+        self.reset();
+    }
+
+    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
+        let Some(block) = block else {
+            self.finish()?;
+            transcript.add_decoded(self);
+            return Ok(false);
+        };
+        Ok(self.feed(block)?.then(|| transcript.add_decoded(self)).is_some())
+    }
+
+    fn so_far(&mut self) -> Vec<&str> {
+        self.partial();
+        self.words(0).map(|word| word.text).collect()
+    }
+}
+
+impl<S: Number> Engine for Interpreter<'_, S> {
+    fn reset(&mut self) {
+        self.reset();
+    }
+
+    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
+        let Some(block) = block else {
+            self.finish()?;
+            transcript.add_interpreted(self);
+            return Ok(false);
+        };
+        Ok(self.feed(block)?.then(|| transcript.add_interpreted(self)).is_some())
+    }
+
+    fn so_far(&mut self) -> Vec<&str> {
+        self.partial();
+        self.recognizer().words(0).map(|word| word.text).collect()
     }
 }

@@ -22,8 +22,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     check_output(&arguments.output, [&arguments.model])?;
     let file = ModelFile::open(&arguments.model)?;
-    let facts = super::describe(&file.model()).with_context(|| arguments.model.display().to_string())?;
-    let workspace = facts["workspace_bytes"].as_u64().unwrap_or(0) as usize;
+    let engines =
+        crate::cli::info::engines(&file.model()).with_context(|| arguments.model.display().to_string())?;
+    let sizes = ["speech", "dictation", "ctc", "interpreter"]
+        .map(|engine| engines.get(engine)?["workspace_bytes"].as_u64());
+    let workspace = sizes.into_iter().flatten().max().ok_or(dunnock_core::Error::WrongKind);
+    let workspace = workspace.with_context(|| arguments.model.display().to_string())? as usize;
     write_atomically(&arguments.output, |output| {
         write_c_array(output, &arguments.name, file.bytes(), workspace)
     })

@@ -1,14 +1,20 @@
 //! `dunnock asr`, and `dunnock eval wer`.
 
+mod align;
 mod engine;
 mod export;
 mod import;
+mod input;
 mod lists;
+mod target;
+mod task;
+mod train;
 mod transcribe;
 mod understand;
 mod wer;
 
 use anyhow::Result;
+use dunnock_core::speech::ctc::{CtcConfig, CtcDecoder, CtcModel};
 use dunnock_core::speech::listener::{self, Listener, ListenerConfig, ListenerModel};
 use dunnock_core::speech::{Config, Recognizer, SpeechModel};
 use dunnock_core::workspace::HANDLE_BYTES;
@@ -17,12 +23,18 @@ use serde_json::json;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Pack a Sphinx acoustic model, a dictionary and a language model, grammar or keywords
+    /// Pack a Sphinx acoustic model and a dictionary, or a CTC model's tokens, with a language model, grammar or keywords
     Import(import::Arguments),
+    /// Train an acoustic model on recordings and their transcripts, and pack it
+    Train(train::Arguments),
+    /// Fit an acoustic model to a speaker or a microphone, and pack it
+    Adapt(train::AdaptArguments),
     /// Print the words in recordings, a line for each
     Transcribe(transcribe::Arguments),
+    /// Print the translation of recordings, with a bundle of a recogniser and a translator
+    Interpret(transcribe::Arguments),
     /// Find when each word of a known transcript is said
-    Align(transcribe::AlignArguments),
+    Align(align::Arguments),
     /// Print the intent and slots of typed sentences, or an empty line for one outside the grammar
     Understand(understand::Arguments),
     /// Write a speech model as a C array, with the size of its workspace
@@ -32,8 +44,11 @@ pub enum Command {
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Import(arguments) => import::run(&arguments),
+        Command::Train(arguments) => train::run(&arguments),
+        Command::Adapt(arguments) => train::adapt(&arguments),
         Command::Transcribe(arguments) => transcribe::run(&arguments),
-        Command::Align(arguments) => transcribe::align(&arguments),
+        Command::Interpret(arguments) => transcribe::interpret(&arguments),
+        Command::Align(arguments) => align::run(&arguments),
         Command::Understand(arguments) => understand::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
     }
@@ -44,6 +59,25 @@ pub fn describe(model: &Model) -> dunnock_core::Result<serde_json::Value> {
         Err(Error::WrongKind) => describe_dictation(model),
         listener => describe_listener(&listener?),
     }
+}
+
+/// The recogniser for dictation of a bundle that has a listener too.
+pub fn describe_second(model: &Model) -> dunnock_core::Result<serde_json::Value> {
+    model.component(listener::COMPONENT).and_then(|_| describe_dictation(model))
+}
+
+pub fn describe_ctc(model: &Model) -> dunnock_core::Result<serde_json::Value> {
+    let (model, config) = (CtcModel::new(model)?, CtcConfig::default());
+    let workspace = CtcDecoder::<f32>::size(&model, &config)?
+        .max(CtcDecoder::<dunnock_core::Fixed>::size(&model, &config)?);
+    let words = model.ngrams.map(|ngrams| ngrams.vocabulary().len() - dunnock_core::lm::MARKERS.len());
+    Ok(json!({
+        "tokens": model.width(),
+        "blank": model.header.blank,
+        "frame_ms": f64::from(model.header.frame_microseconds) / 1000.0,
+        "words": words.or(model.grammar.map(|grammar| grammar.words.len())).unwrap_or(0),
+        "workspace_bytes": workspace + HANDLE_BYTES,
+    }))
 }
 
 fn describe_listener(model: &ListenerModel) -> dunnock_core::Result<serde_json::Value> {

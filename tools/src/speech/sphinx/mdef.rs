@@ -121,3 +121,33 @@ fn add_line(phones: &mut PhoneSet, fields: &[&str]) -> Result<()> {
     phones.hmms.push(Hmm { senones, transitions: transitions.parse()? });
     Ok(())
 }
+
+/// The text form.
+pub fn to_text(phones: &PhoneSet, matrices: usize) -> String {
+    let (bases, states) = (phones.names.len(), phones.hmms[0].senones.len());
+    let mut triphones: Vec<(&Triphone, &u32)> = phones.triphones.iter().collect();
+    triphones.sort_unstable_by_key(|(phone, _)| (phone.base, phone.left, phone.right, phone.position));
+    let counts = [
+        (bases, "n_base"),
+        (triphones.len(), "n_tri"),
+        ((bases + triphones.len()) * (states + 1), "n_state_map"),
+        (phones.senones, "n_tied_state"),
+        (bases * states, "n_tied_ci_state"),
+        (matrices, "n_tied_tmat"),
+    ];
+    let name = |phone: u8| phones.names.word(phone.into());
+    let line = |base: u8, context: String, hmm: &Hmm| {
+        let attribute = if phones.is_filler[usize::from(base)] { "filler" } else { "n/a" };
+        let senones: Vec<String> = hmm.senones.iter().map(u16::to_string).collect();
+        format!("{} {context} {attribute} {} {} N\n", name(base), hmm.transitions, senones.join(" "))
+    };
+    let mut text = String::from("0.3\n");
+    text.extend(counts.map(|(count, name)| format!("{count} {name}\n")));
+    text.extend((0..bases as u8).zip(&phones.hmms).map(|(base, hmm)| line(base, "- - -".into(), hmm)));
+    for (phone, &hmm) in triphones {
+        let position = POSITIONS.iter().find(|known| known.1 == phone.position).map_or("", |known| known.0);
+        let context = format!("{} {} {position}", name(phone.left), name(phone.right));
+        text += &line(phone.base, context, &phones.hmms[hmm as usize]);
+    }
+    text
+}

@@ -1,13 +1,16 @@
-//! Reads a folder that SphinxTrain wrote: a continuous, phonetically tied or semi-continuous model.
+//! Reads and writes the folders of SphinxTrain: a continuous, phonetically tied or semi-continuous model.
 
 pub(super) mod binary;
 mod mdef;
 mod settings;
+mod write;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use binary::{Bytes, parse_file, read_cube};
+
+pub use write::{check_new, write};
 
 use super::Dictionary;
 use super::acoustic::{AcousticModel, Gaussians, PhoneSet};

@@ -147,3 +147,64 @@ fn select<T: Clone>(features: &[T], selection: &[usize]) -> Result<Vec<T>> {
     };
     selection.iter().map(pick).collect()
 }
+
+/// `feat.params` for a front end whose features fill streams of these widths.
+pub fn to_text(front: &FrontEnd, widths: &[usize]) -> Result<String> {
+    let flag = |on: bool| if on { "yes" } else { "no" };
+    let places = |kind| -> Option<Vec<usize>> {
+        let all = terms(kind, front.cepstra as u16).ok()?;
+        let place = |term: &Term| {
+            all.iter().position(|other| (other.kind, other.cepstrum) == (term.kind, term.cepstrum))
+        };
+        front.terms.iter().map(place).collect()
+    };
+    let kinds = ["1s_c_d_dd", "s2_4x", "s3_1x39", "1s_c_d", "1s_c", "1s_c_d_ld_dd"].into_iter();
+    let fitting = kinds.filter_map(|kind| Some((kind, places(kind)?)));
+    let (kind, places) =
+        fitting.min_by_key(|(_, places)| !places.is_sorted()).context("no -feat has these features")?;
+    let transform = match front.cosine_transform {
+        CosineTransform::Legacy => "legacy",
+        CosineTransform::Orthonormal => "dct",
+        CosineTransform::Htk => "htk",
+    };
+    let FrontEnd {
+        sample_rate,
+        frame_rate,
+        window_seconds,
+        pre_emphasis,
+        filters,
+        lowest_hz,
+        highest_hz,
+        cepstra,
+        lifter,
+        ..
+    } = front;
+    let mut text = format!(
+        "-samprate {sample_rate}\n-frate {frame_rate}\n-wlen {window_seconds}\n-nfft {}\n-alpha {pre_emphasis}\n\
+         -nfilt {filters}\n-lowerf {lowest_hz}\n-upperf {highest_hz}\n-ncep {cepstra}\n-ceplen {cepstra}\n\
+         -lifter {lifter}\n-transform {transform}\n-round_filters {}\n-unit_area {}\n-dither {}\n-remove_dc {}\n\
+         -remove_noise {}\n-cmn {}\n-feat {kind}\n",
+        front.fft_size,
+        flag(front.round_filters),
+        flag(front.unit_area),
+        flag(front.dither),
+        flag(front.remove_dc),
+        flag(front.remove_noise),
+        if front.remove_mean { "batch" } else { "none" },
+    );
+    if !front.usual_mean.is_empty() {
+        text += &format!(
+            "-cmninit {}\n",
+            front.usual_mean.iter().map(f32::to_string).collect::<Vec<_>>().join(",")
+        );
+    }
+    if kind != "s2_4x" && (widths.len() > 1 || !places.is_sorted()) {
+        let mut places =
+            if front.transform.is_empty() { places } else { (0..front.features()).collect() }.into_iter();
+        let mut stream = |&width: &usize| {
+            places.by_ref().take(width).map(|at| at.to_string()).collect::<Vec<_>>().join(",")
+        };
+        text += &format!("-svspec {}\n", widths.iter().map(&mut stream).collect::<Vec<_>>().join("/"));
+    }
+    Ok(text)
+}
