@@ -11,6 +11,8 @@ pub mod align;
 pub mod budget;
 pub mod cli;
 pub mod cluster;
+pub mod combine;
+pub mod documents;
 pub mod eval;
 pub mod hmm;
 pub mod io;

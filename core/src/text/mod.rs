@@ -25,3 +25,8 @@ core::cfg_select! {
     }
     _ => {}
 }
+
+#[cfg(feature = "translate-extras")]
+mod names;
+#[cfg(feature = "translate-extras")]
+pub use names::{MAX_NAME_WORDS, Name, NameKind, name_word_length, role};

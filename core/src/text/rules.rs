@@ -25,6 +25,10 @@ pub mod layout {
     pub const CAPITALISED: Tag = *b"CAPW";
     /// The target language's opening quote, a line feed and its closing quote, with their spacing.
     pub const QUOTES: Tag = *b"QUOT";
+    /// Optional: the vocabulary of names and their parts.
+    pub const NAME_WORDS: Tag = *b"NAMW";
+    /// With it, the roles of each of its entries, as `u16`.
+    pub const NAME_ROLES: Tag = *b"NAMR";
 
     /// Words are cut after an apostrophe, as in French, and not before it, as in English.
     pub const APOSTROPHE_ENDS_WORD: u32 = 1;
@@ -56,6 +60,8 @@ pub struct Rules<'m> {
     pub quotes: Option<(&'m str, &'m str)>,
     abbreviations: Vocabulary<'m>,
     capitalised: Vocabulary<'m>,
+    #[cfg(feature = "translate-extras")]
+    pub(super) names: Option<super::names::Lists<'m>>,
 }
 
 impl<'m> Rules<'m> {
@@ -65,7 +71,15 @@ impl<'m> Rules<'m> {
         let abbreviations = Vocabulary::new(component.slice(layout::ABBREVIATIONS)?)?;
         let capitalised = Vocabulary::new(component.slice(layout::CAPITALISED)?)?;
         let quotes = str::from_utf8(component.slice(layout::QUOTES)?).ok().and_then(|quotes| quotes.split_once('\n'));
-        Ok(Self { alphabet, quotes, capitalised, flags: *component.value(layout::FLAGS)?, abbreviations })
+        Ok(Self {
+            alphabet,
+            quotes,
+            capitalised,
+            flags: *component.value(layout::FLAGS)?,
+            abbreviations,
+            #[cfg(feature = "translate-extras")]
+            names: super::names::Lists::new(component)?,
+        })
     }
 
     /// The first token of `text` at or after a byte.
@@ -109,10 +123,15 @@ impl<'m> Rules<'m> {
         let inside = before.ends_with(' ') && earlier.clone().next().is_some_and(follows_word);
         let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
         let mut later = after.split(' ').skip(1).take(4);
-        inside && (earlier.any(is_small) || later.any(is_small)) && self.fold(word).is_some_and(|key| self.capitalised.id(&*key).is_none())
+        inside && (earlier.any(is_small) || later.any(is_small)) && !self.is_translated_with_capital(word)
     }
 
-    fn is_abbreviation(&self, word: &str) -> bool {
+    /// Whether the corpus translates a word that has a capital inside a sentence, as it does July.
+    pub fn is_translated_with_capital(&self, word: &str) -> bool {
+        self.fold(word).is_some_and(|key| self.capitalised.id(&*key).is_some())
+    }
+
+    pub(super) fn is_abbreviation(&self, word: &str) -> bool {
         self.fold(word).is_some_and(|key| self.abbreviations.id(&*key).is_some())
     }
 
@@ -151,9 +170,10 @@ impl Iterator for Tokens<'_> {
 }
 
 impl Tokens<'_> {
-    /// Goes on from a later byte.
-    pub fn skip_to(&mut self, offset: usize) {
+    /// Goes on from a later byte, and tells whether a line ends there and more text follows.
+    pub fn skip_to(&mut self, offset: usize) -> bool {
         self.next = self.rules.token(self.text, offset);
+        self.next.and_then(|next| self.text.get(offset..next.start)).is_some_and(|gap| gap.contains('\n'))
     }
 
     fn is_stop(&self, token: &Token) -> bool {

@@ -19,6 +19,8 @@ pub struct Signature {
     /// Where the last phrase starts, or 0 if no phrase can end there any more.
     pub start: u8,
     pub end: u8,
+    /// The frame of the gap that is being filled, or 0. All words outside that gap count as translated.
+    pub open: u16,
 }
 
 impl Signature {
@@ -26,6 +28,7 @@ impl Signature {
     fn hash(&self) -> u32 {
         let covered = (self.covered as u32 ^ (self.covered >> 32) as u32).wrapping_mul(0x9e37_79b1);
         let rest = self.contexts[0].wrapping_add(self.contexts[1] << 7).wrapping_mul(0x85eb_ca6b)
+            ^ u32::from(self.open) << 16
             ^ (self.forward << 8 | u32::from(self.end));
         (covered ^ covered >> 15 ^ rest).wrapping_mul(0xc2b2_ae35)
     }

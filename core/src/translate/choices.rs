@@ -1,6 +1,12 @@
 //! The ways to translate each span of one piece of input.
 
+#[cfg(feature = "translate-extras")]
+mod matches;
+
 use core::ops::Range;
+
+#[cfg(feature = "translate-extras")]
+pub use matches::Match;
 
 use super::glossary::Glossary;
 use super::layout::{
@@ -43,6 +49,15 @@ pub struct Choice<S> {
     pub end: u8,
 }
 
+#[cfg(feature = "translate-extras")]
+impl<S> Choice<S> {
+    /// The same at another place.
+    #[inline(always)]
+    pub fn at(self, start: u8, end: u8) -> Self {
+        Self { start, end, ..self }
+    }
+}
+
 /// The choices of one span.
 #[derive(Clone, Copy, Default)]
 pub struct Span<S> {
@@ -71,6 +86,8 @@ pub struct Choices<'w, S> {
     pub starts: &'w mut [u64],
     /// A bit for each unit that nothing may move across.
     pub walls: u64,
+    #[cfg(feature = "translate-extras")]
+    pub matches: matches::Matches<'w>,
     word_penalty: S,
     phrase_penalty: S,
     unknown_penalty: S,
@@ -89,6 +106,8 @@ impl<'w, S: Score> Choices<'w, S> {
             starts: arena.take(longest, 0),
             copy_surprise: model.nats(COPY_SURPRISE),
             walls: 0,
+            #[cfg(feature = "translate-extras")]
+            matches: matches::Matches::new(arena, model, config),
             word_penalty: model.weight(features.word_penalty),
             phrase_penalty: model.weight(features.phrase_penalty),
             unknown_penalty: model.weight::<S>(features.unknown_words).times_count(UNKNOWN_WORD_VALUE),

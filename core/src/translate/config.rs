@@ -44,6 +44,8 @@ impl Config {
     pub(super) fn choices(&self, model: &TranslationModel) -> usize {
         let most = (model.header.most_pairs as usize).min(self.beam.max(32) * 4);
         let for_one_word = most * model.header.longest_source as usize + 1;
-        for_one_word + self.piece_words * (most * self.beam.clamp(8, 112) / 28 + 1)
+        let choices = for_one_word + self.piece_words * (most * self.beam.clamp(8, 112) / 28 + 1);
+        // Pairs with gaps take what the others leave, and an arc has 16 bits for any of them.
+        if model.has_gaps() { (choices * 3 / 2).min(u16::MAX.into()) } else { choices }
     }
 }

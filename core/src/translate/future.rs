@@ -36,6 +36,13 @@ impl<'w, S: Score> Futures<'w, S> {
         self.arrivals[start]
     }
 
+    /// The part that it is spared if the search goes straight on from `end`.
+    #[cfg(feature = "translate-extras")]
+    #[inline(always)]
+    pub fn departure(&self, end: usize) -> S {
+        self.departures[end]
+    }
+
     /// Estimates every run within the first `length` words.
     pub fn estimate(&mut self, choices: &Choices<S>, length: usize) {
         self.length = length;

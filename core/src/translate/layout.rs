@@ -41,6 +41,11 @@ pub const RAW: Tag = *b"RVAL";
 pub const WEIGHTS: Tag = *b"WGHT";
 /// The name of each feature, one a line.
 pub const NAMES: Tag = *b"NAME";
+/// The [`Gaps`] of a model with hierarchical phrases. Each of those has [`GAP`] once on either side.
+pub const GAPS: Tag = *b"GAPS";
+
+/// The word that stands for a gap. No text can give it, as it has a space.
+pub const GAP: &str = "[ ]";
 
 /// No offset, word or feature.
 pub const NONE: u32 = u32::MAX;
@@ -82,6 +87,16 @@ pub struct Header {
     pub nat: Fixed,
     /// Where each value goes among the features.
     pub features: FeatureMap,
+}
+
+/// The ids of [`GAP`].
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+pub struct Gaps {
+    /// Among the source words.
+    pub source_word: u32,
+    /// As [`TARGETS`] has it.
+    pub target_word: u32,
 }
 
 /// Indices of features, or [`NONE`] for those that the model does without.

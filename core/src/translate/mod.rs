@@ -53,6 +53,10 @@ pub const TEXT_COMPONENT: Tag = *b"MTTX";
 pub const MAX_PIECE_WORDS: usize = 64;
 /// The longest target phrase.
 pub const MAX_TARGET_WORDS: usize = 64;
+/// The most source words in the gap of a hierarchical phrase.
+pub const MAX_GAP_WORDS: usize = 7;
+/// How many gaps may lie one within another.
+pub const MAX_GAP_DEPTH: usize = 3;
 /// The most features of a model.
 pub const MAX_FEATURES: usize = 32;
 /// The widest beam.

@@ -21,6 +21,8 @@ pub struct TranslationModel<'m> {
     pub(super) rules: Option<Rules<'m>>,
     #[cfg(feature = "translate-extras")]
     pub(super) transliterator: Option<super::transliterate::TransliterationModel<'m>>,
+    #[cfg(feature = "translate-extras")]
+    pub(super) gaps: Option<&'m layout::Gaps>,
     extra_words: Vocabulary<'m>,
     weights: &'m [f32],
     names: &'m str,
@@ -34,6 +36,10 @@ impl<'m> TranslationModel<'m> {
         let weights: &[f32] = component.slice(layout::WEIGHTS)?;
         valid(weights.len() <= MAX_FEATURES)?;
         valid((1..=MAX_PIECE_WORDS).contains(&(header.longest_source as usize)))?;
+        let gaps = component.find(layout::GAPS);
+        if gaps.is_some() && !cfg!(feature = "translate-extras") {
+            return Err(crate::Error::Unsupported);
+        }
         Ok(Self {
             header,
             table: PhraseTable::new(component, header.word_bytes)?,
@@ -54,6 +60,8 @@ impl<'m> TranslationModel<'m> {
                 Err(crate::Error::WrongKind) => None,
                 found => Some(found?),
             },
+            #[cfg(feature = "translate-extras")]
+            gaps: gaps.map(|_| component.value(layout::GAPS)).transpose()?,
             weights,
             names: str::from_utf8(component.slice(layout::NAMES)?).map_err(|_| crate::Error::Corrupt)?,
         })
@@ -67,6 +75,49 @@ impl<'m> TranslationModel<'m> {
     /// Whether it takes and gives tokens between spaces, and not text as people write it.
     pub fn is_tokenized(&self) -> bool {
         self.rules.is_none()
+    }
+
+    /// The names in `text`, which a translator copies or respells. A model that takes tokens finds none.
+    #[cfg(feature = "translate-extras")]
+    pub fn names(&self, text: &str) -> impl Iterator<Item = crate::text::Name> {
+        use crate::text::{Name, NameKind};
+        let mut offset = 0;
+        let mut next = move || loop {
+            let token = self.rules.as_ref()?.token(text, offset)?;
+            let (rules, start) = (self.rules.as_ref()?, token.start);
+            let by_capital = || {
+                rules.is_name(text, &token).then(|| Name {
+                    start,
+                    end: Rules::joined_name(text, start).unwrap_or(token.end),
+                    kind: NameKind::Other,
+                })
+            };
+            let name = rules.listed_name(text, &token, &self.source_words).or_else(by_capital);
+            offset = name.map_or(token.end, |name| name.end.max(token.end));
+            if name.is_some() {
+                return name;
+            }
+        };
+        let mut pending = next();
+        // Words in a row that only their capitals mark are one name.
+        core::iter::from_fn(move || {
+            let mut name = pending?;
+            pending = next();
+            while let Some(more) = pending
+                .filter(|more| more.kind == NameKind::Other && text.get(name.end..more.start) == Some(" "))
+            {
+                (name.end, pending) = (more.end, next());
+            }
+            Some(name)
+        })
+    }
+
+    /// Whether it has hierarchical phrases.
+    pub fn has_gaps(&self) -> bool {
+        core::cfg_select! {
+            feature = "translate-extras" => { self.gaps.is_some() }
+            _ => { false }
+        }
     }
 
     /// The model of the target language.

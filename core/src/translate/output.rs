@@ -20,7 +20,8 @@ use crate::{Fixed, Result, Score};
 pub struct Phrase {
     /// Its bytes in the translation.
     pub target: Range<usize>,
-    /// The bytes of the input that it translates.
+    /// The bytes of the input that it translates. For either part of a pair with a gap, they are the whole
+    /// pair's and include the gap.
     pub source: Range<usize>,
     /// The same in words, counted as the model cuts them. A phrase of the glossary counts as one.
     pub source_words: Range<usize>,
@@ -55,6 +56,31 @@ pub trait Output: Write {
     fn finish(&mut self, summary: Summary);
 }
 
+/// A run of target words.
+#[derive(Clone, Copy)]
+pub struct Part<S> {
+    pub choice: Choice<S>,
+    pub role: Role,
+}
+
+/// How much of its pair a [`Part`] is.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "translate-extras"), allow(dead_code))]
+pub enum Role {
+    Whole,
+    /// The words before the gap.
+    Head {
+        gap_start: u8,
+    },
+    /// The words after it.
+    Tail {
+        gap_end: u8,
+    },
+}
+
+/// Where a part leaves the search: the source words that it ends on, and its forward reordering values.
+type Departure = ((u8, u8), u32);
+
 /// Writes one translation, piece by piece.
 pub struct Writer<'o> {
     output: &'o mut dyn Output,
@@ -87,7 +113,12 @@ impl<'o> Writer<'o> {
         Self { output, typesetter, starts_sentence: true, states: model.begin(), summary }
     }
 
-    pub fn write<S: Score>(&mut self, piece: &mut Piece<S>, path: &[u32], score: S) -> Result<()> {
+    pub fn write<S: Score>(
+        &mut self,
+        piece: &mut Piece<S>,
+        parts: impl Iterator<Item = Part<S>>,
+        score: S,
+    ) -> Result<()> {
         self.summary.score.add(score);
         self.summary.pieces += 1;
         let ends_sentence = piece.boundary != Boundary::MoreWords;
@@ -99,29 +130,33 @@ impl<'o> Writer<'o> {
                 (part(piece.source.offset..first.token.start), part(first.token.start..last.token.end));
             self.typesetter.start_sentence(self.output, gap, own)?;
         }
-        let list = &piece.choices.list;
-        let choices = || path.iter().filter_map(|&index| list.get(index as usize));
-        for choice in choices() {
-            self.write_phrase(piece, choice)?;
-        }
         // The words are scored again only for their feature, or for the state that the next piece needs.
-        if !self.summary.features.is_empty() || !ends_sentence {
-            let words = choices().flat_map(|choice| piece.choices.words(choice)).copied();
-            for word in words.chain(ends_sentence.then_some(END)) {
-                let (scores, features) =
-                    (piece.model.advance(&mut self.states, word), &piece.model.header.features);
-                self.add(features.lm, scores[0]);
-                self.add(features.class_lm, scores[1]);
+        let (wants_features, mut previous) = (!self.summary.features.is_empty(), ((0, 0), NONE));
+        for part in parts {
+            let words = piece.choices.words(&part.choice);
+            if part.role == Role::Whole || !words.is_empty() {
+                self.write_phrase(piece, &part.choice)?;
+            }
+            if wants_features || !ends_sentence {
+                self.score_words(piece.model, words);
+            }
+            if wants_features {
+                previous = self.add_features(piece, &part, previous);
             }
         }
         if ends_sentence {
+            self.score_words(piece.model, if wants_features { &[END] } else { &[] });
             self.states = piece.model.begin();
         }
-        if !self.summary.features.is_empty() {
-            let previous = [None].into_iter().chain(choices().map(Some));
-            choices().zip(previous).for_each(|(choice, previous)| self.add_features(piece, choice, previous));
-        }
         Ok(())
+    }
+
+    fn score_words(&mut self, model: &TranslationModel, words: &[u32]) {
+        for &word in words {
+            let scores = model.advance(&mut self.states, word);
+            self.add(model.header.features.lm, scores[0]);
+            self.add(model.header.features.class_lm, scores[1]);
+        }
     }
 
     pub fn finish(self) {
@@ -180,20 +215,35 @@ impl<'o> Writer<'o> {
         }
     }
 
-    fn add_features<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>, previous: Option<&Choice<S>>) {
-        let (table, features) = (&piece.model.table, &piece.model.header.features);
-        let raw = |index: u32, offset: usize| Fixed::from_f32(table.raw(index.saturating_add(offset as u32)));
-        let count = |count: i32| Fixed::ONE.times_count(count);
-        let before = previous.map_or((0, 0), |previous| (previous.start, previous.end));
-        let orientation = orientation(before, choice.start, choice.end);
+    fn add_features<S: Score>(
+        &mut self,
+        piece: &Piece<S>,
+        part: &Part<S>,
+        (before, forward): Departure,
+    ) -> Departure {
+        let (table, features, choice) = (&piece.model.table, &piece.model.header.features, &part.choice);
+        let span = (choice.start, choice.end);
+        let (arrival, backward, departure) = match part.role {
+            Role::Whole => (span, choice.backward, (span, choice.forward)),
+            Role::Head { gap_start } => (span, choice.backward, ((0, gap_start), NONE)),
+            Role::Tail { gap_end } => ((gap_end, gap_end), NONE, (span, choice.forward)),
+        };
+        let orientation = orientation(before, arrival.0, arrival.1);
+        let raw = |index: u32| Fixed::from_f32(table.raw(index.saturating_add(orientation as u32)));
         self.add(features.word_penalty, count(-(piece.choices.words(choice).len() as i32)));
+        self.add(features.distortion, count(-i32::from(arrival.0.abs_diff(before.1))));
+        self.add(features.reordering[BACKWARD][orientation], raw(backward));
+        self.add(features.reordering[FORWARD][orientation], raw(forward));
+        if !matches!(part.role, Role::Tail { .. }) {
+            self.add_pair(piece, choice);
+        }
+        departure
+    }
+
+    /// Adds the features that a pair has wherever it stands.
+    fn add_pair<S: Score>(&mut self, piece: &Piece<S>, choice: &Choice<S>) {
+        let (table, features) = (&piece.model.table, &piece.model.header.features);
         self.add(features.phrase_penalty, count(1));
-        self.add(features.distortion, count(-i32::from(choice.start.abs_diff(before.1))));
-        self.add(features.reordering[BACKWARD][orientation], raw(choice.backward, orientation));
-        self.add(
-            features.reordering[FORWARD][orientation],
-            raw(previous.map_or(NONE, |previous| previous.forward), orientation),
-        );
         if choice.pair == NONE {
             let copied = piece.units.get(usize::from(choice.start)).is_some_and(|unit| unit.entry == NONE);
             return self.add(features.unknown_words, count(UNKNOWN_WORD_VALUE * i32::from(copied)));
@@ -202,8 +252,12 @@ impl<'o> Writer<'o> {
         for (index, column) in table.columns.iter().enumerate() {
             let value = table.read(&mut cursor, column, if index < ESTIMATE { ORIENTATIONS } else { 1 });
             if let Some(score) = index.checked_sub(SCORES) {
-                self.add(features.table.saturating_add(score as u32), raw(value, 0));
+                self.add(features.table.saturating_add(score as u32), Fixed::from_f32(table.raw(value)));
             }
         }
     }
+}
+
+fn count(count: i32) -> Fixed {
+    Fixed::ONE.times_count(count)
 }

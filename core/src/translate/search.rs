@@ -4,6 +4,12 @@
 //! candidate is dropped as soon as an estimate of its priority is too low: first for its span, then for
 //! its pair, then after its first word. Most never reach the n-gram model.
 
+#[cfg(feature = "translate-extras")]
+mod gaps;
+
+#[cfg(feature = "translate-extras")]
+pub use gaps::Frames;
+
 use super::beam::{Beam, Hypothesis, Signature};
 use super::choices::Choices;
 use super::future::Futures;
@@ -55,6 +61,7 @@ pub struct Expander<'w, S> {
     /// For the word model and the class model.
     pub memos: [Memo<'w, S>; 2],
     futures: Futures<'w, S>,
+    pub frames: Frames<'w, S>,
     distortion_weight: S,
     /// What each word of the jumps still to come is expected to cost.
     jump_cost: S,
@@ -115,6 +122,7 @@ impl<'w, S: Score> Search<'w, S> {
                 beam: Beam::new(arena, config),
                 memos: memos.map(|(slots, feature)| Memo::new(arena, slots, model.weight(feature))),
                 futures: Futures::new(arena, config),
+                frames: Frames::new(arena, model, config),
                 distortion_weight,
                 jump_cost: distortion_weight.higher(S::ZERO).times(S::from_fixed(JUMP_FACTOR)),
                 step_slack: model.nats(STEP_SLACK),
@@ -137,6 +145,7 @@ impl<'w, S: Score> Search<'w, S> {
         margin: S,
     ) -> u32 {
         self.lattice.clear();
+        self.expander.frames.clear();
         self.expander.futures.estimate(choices, length);
         self.expander.ends_sentence = ends_sentence;
         let (contexts, future) = (
@@ -149,6 +158,7 @@ impl<'w, S: Score> Search<'w, S> {
             forward: NONE,
             start: 0,
             end: 0,
+            open: 0,
         };
         let arc = Arc { score: S::ZERO, from: NONE, choice: NONE };
         self.stacks.hypotheses[0] =
@@ -162,6 +172,36 @@ impl<'w, S: Score> Search<'w, S> {
             self.stacks.counts[ring] = self.expander.beam.finish(stack, &mut self.lattice);
         }
         self.stacks.get(length).first().map_or(NONE, |best| best.link)
+    }
+}
+
+/// Without hierarchical phrases, an arc is just a choice.
+#[cfg(not(feature = "translate-extras"))]
+pub struct Frames<'w, S>(core::marker::PhantomData<&'w S>);
+
+#[cfg(not(feature = "translate-extras"))]
+impl<'w, S: Score> Frames<'w, S> {
+    fn new(_: &mut Arena<'w>, _: &TranslationModel, _: &Config) -> Self {
+        Self(core::marker::PhantomData)
+    }
+
+    fn clear(&mut self) {}
+
+    fn pending(&self, _: u16) -> S {
+        S::ZERO
+    }
+
+    pub fn parts(
+        &self,
+        _: &TranslationModel,
+        choices: &Choices<S>,
+        arc: u32,
+    ) -> impl Iterator<Item = super::output::Part<S>> {
+        choices
+            .list
+            .get(arc as usize)
+            .map(|&choice| super::output::Part { choice, role: super::output::Role::Whole })
+            .into_iter()
     }
 }
 
@@ -195,8 +235,12 @@ impl<S: Score> Expander<'_, S> {
                     rank == 0 || from.priority.plus(self.step_slack) >= self.beam.threshold
                 };
                 match stacks.get(words - length).get(rank).filter(hopeful) {
-                    Some(from) if choices.starts[length - 1] != 0 => {
-                        self.extend(simd, model, choices, from, length)
+                    Some(from) if choices.starts[length - 1] != 0 || model.has_gaps() => {
+                        self.extend(simd, model, choices, from, length);
+                        #[cfg(feature = "translate-extras")]
+                        if model.has_gaps() {
+                            self.open_gaps(simd, &Piece { model, choices }, from, length);
+                        }
                     }
                     _ => lengths ^= 1 << (length - 1),
                 }
@@ -235,10 +279,16 @@ impl<S: Score> Expander<'_, S> {
                 continue;
             }
             let (step, span) = (self.step(model, from, start, start + length), choices.span(start, length));
+            let step = Step { outlook: step.outlook.plus(self.frames.pending(from.signature.open)), ..step };
             let hope = step.hope();
             for index in span.choices() {
                 if hope.plus(choices.list[index].estimate) < self.beam.threshold {
                     break;
+                }
+                #[cfg(feature = "translate-extras")]
+                if step.signature.open != 0 && step.signature.covered == u64::MAX {
+                    self.close_gap(simd, &Piece { model, choices }, from, &step, index);
+                    continue;
                 }
                 self.try_choice(simd, &Piece { model, choices }, from, &step, index);
             }
@@ -263,7 +313,14 @@ impl<S: Score> Expander<'_, S> {
             if gap < last { end.abs_diff(gap) as u32 + (covered & bits(gap, last)).count_ones() } else { 0 };
         let start = if left < start { start as u8 } else { 0 };
         Step {
-            signature: Signature { covered, contexts: [0; 2], forward: NONE, start, end: end as u8 },
+            signature: Signature {
+                covered,
+                contexts: [0; 2],
+                forward: NONE,
+                start,
+                end: end as u8,
+                open: before.open,
+            },
             orientation,
             score: from.arc.score.plus(forward).minus(distortion),
             future,

@@ -122,14 +122,14 @@ impl Reader<'_, '_> {
         let mut tokens = rules.tokens(self.text, offset);
         while let Some((token, ends_sentence)) = tokens.next() {
             let entry = self.glossary_unit(token.start).filter(|unit| unit.token.end >= token.end);
+            #[cfg(feature = "translate-extras")]
+            let entry = entry.or_else(|| self.listed_name(rules, &token));
             match entry.or_else(|| self.unknown_name(rules, &token)) {
                 Some(unit) => self.units.push(unit).map(drop)?,
                 None => self.push_token(rules, token)?,
             }
             let end = self.units.last()?.token.end;
-            if end > token.end {
-                tokens.skip_to(end);
-            } else if ends_sentence {
+            if if end > token.end { tokens.skip_to(end) } else { ends_sentence } {
                 return Some(Boundary::NextSentence);
             }
         }
@@ -138,6 +138,18 @@ impl Reader<'_, '_> {
 
     fn id(&self, rules: &Rules, token: &Token) -> Option<u32> {
         self.model.source_words.id(&*rules.key(self.text, token)?)
+    }
+
+    /// A name is one unit, which is copied, unless the glossary has some later part of it.
+    #[cfg(feature = "translate-extras")]
+    fn listed_name(&self, rules: &Rules, token: &Token) -> Option<Unit> {
+        let end = rules.listed_name(self.text, token, &self.model.source_words)?.end.max(token.end);
+        let mut later = rules.tokens(self.text, token.end).take_while(|part| part.0.start < end);
+        later.all(|part| self.glossary_unit(part.0.start).is_none()).then_some(Unit {
+            token: Token { end, ..*token },
+            id: NONE,
+            entry: NONE,
+        })
     }
 
     /// A joined name with a part that the model lacks, which is copied whole. A known first part with an

@@ -5,7 +5,7 @@ use core::fmt::{self, Write};
 use super::choices::Choices;
 use super::glossary::Glossary;
 use super::layout::NONE;
-use super::output::{Output, Piece, Summary, Writer};
+use super::output::{Output, Part, Piece, Summary, Writer};
 use super::search::Search;
 use super::source::{Boundary, Source, Unit};
 #[cfg(feature = "translate-extras")]
@@ -181,6 +181,8 @@ impl<'a, S: Score> Translator<'a, S> {
             boundary = Boundary::MoreWords;
             self.units.truncate(source.break_point(&self.units[..fitting]));
         }
+        #[cfg(feature = "translate-extras")]
+        self.choices.collect_matches(&self.model, &self.units, margin.plus(self.read_slack));
         let ends_sentence = boundary != Boundary::MoreWords;
         Searched {
             goal: self.search.run(
@@ -199,9 +201,8 @@ impl<'a, S: Score> Translator<'a, S> {
         let mix = |hash: u64, value: u32| {
             ((hash ^ u64::from(value)).wrapping_add(1)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
         };
-        let hash = |hash: u64, choice: u32| {
-            let choice = &self.choices.list[choice as usize];
-            match self.choices.words(choice) {
+        let add = |hash: u64, Part { choice, .. }: Part<S>| {
+            match self.choices.words(&choice) {
                 // Copies that the n-gram model does not know all have one id.
                 [UNKNOWN] => source
                     .text(&self.units[usize::from(choice.start)])
@@ -209,6 +210,9 @@ impl<'a, S: Score> Translator<'a, S> {
                     .fold(mix(hash, NONE), |hash, byte| mix(hash, byte.into())),
                 words => words.iter().fold(hash, |hash, &word| mix(hash, word)),
             }
+        };
+        let hash = |hash: u64, arc: u32| {
+            self.search.expander.frames.parts(&self.model, &self.choices, arc).fold(hash, add)
         };
         self.search.lattice.next_derivation(goal, previous, &hash)
     }
@@ -243,7 +247,12 @@ impl<'a, S: Score> Translator<'a, S> {
             #[cfg(feature = "translate-extras")]
             respeller: &mut self.respeller,
         };
-        writer.write(&mut piece, &path, score)
+        let frames = &self.search.expander.frames;
+        writer.write(
+            &mut piece,
+            path.iter().flat_map(|&arc| frames.parts(&self.model, &self.choices, arc)),
+            score,
+        )
     }
 }
 

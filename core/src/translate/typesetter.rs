@@ -16,6 +16,8 @@ pub struct Typesetter<'m> {
     glued: bool,
     /// Whether the next letter is to be a capital.
     capital_due: bool,
+    /// Whether every letter of the model's words is to be one.
+    all_capitals: bool,
     /// Where in the source the last word ended, if it was copied.
     copied_to: Option<usize>,
 }
@@ -30,6 +32,7 @@ impl<'m> Typesetter<'m> {
             written: 0,
             glued: true,
             capital_due: false,
+            all_capitals: false,
             copied_to: None,
         }
     }
@@ -42,6 +45,10 @@ impl<'m> Typesetter<'m> {
                 .chars()
                 .find(|&first| matches!(class(first), Class::Letter | Class::Digit | Class::Unspaced));
             self.capital_due = !first.is_some_and(char::is_lowercase);
+            // One short word in capitals is more often an acronym, or OK.
+            self.all_capitals = !source.contains(char::is_lowercase)
+                && source.matches(char::is_uppercase).nth(3).is_some()
+                && !source.contains(is_unspaced);
             for _ in gap.bytes().filter(|&byte| byte == b'\n') {
                 self.push(output, "\n")?;
                 self.glued = true;
@@ -121,14 +128,20 @@ impl<'m> Typesetter<'m> {
             self.push(output, " ")?;
         }
         (self.glued, self.copied_to) = (glue[1], None);
-        let (start, mut rest) = (self.written, text.chars());
-        if let (true, Some(first), Some(alphabet)) = (self.capital_due, rest.next(), self.alphabet) {
-            self.capital_due = matches!(class(first), Class::Symbol | Class::Emoji)
+        let (start, mut rest, mut bytes) = (self.written, text.chars(), [0; 4]);
+        let mut capitals = if self.all_capitals { usize::MAX } else { self.capital_due.into() };
+        if let Some(first) = text.chars().next() {
+            self.capital_due &= matches!(class(first), Class::Symbol | Class::Emoji)
                 && !text.starts_with(['{', '%', '$', '@', '#']);
-            if may_capitalise {
-                self.push(output, alphabet.capital(first).encode_utf8(&mut [0; 4]))?;
-                text = rest.as_str();
-            }
+        }
+        while let (true, Some(alphabet), Some(letter)) =
+            (may_capitalise && capitals > 0, self.alphabet, rest.next())
+        {
+            self.push(
+                output,
+                if letter == 'ß' { "SS" } else { alphabet.capital(letter).encode_utf8(&mut bytes) },
+            )?;
+            (text, capitals) = (rest.as_str(), capitals - 1);
         }
         self.push(output, text).map(|()| start)
     }

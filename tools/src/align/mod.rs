@@ -3,6 +3,8 @@
 //! By default the two directions are trained to agree (Liang, Taskar and Klein, 2006): a link counts as
 //! much as the product of its two posteriors.
 
+mod fertile;
+pub mod fertility;
 mod hmm;
 mod lexicon;
 mod positions;
@@ -12,6 +14,8 @@ mod symmetrise;
 use std::ops::Range;
 
 use clap::ValueEnum;
+use fertile::{Events, Fertile, add_events};
+use fertility::Sample;
 pub use lexicon::Lexicon;
 use positions::{Offsets, Posteriors};
 use rayon::prelude::*;
@@ -31,7 +35,7 @@ const TASKS_AT_ONCE: usize = 16;
 pub type Link = [u8; 2];
 
 /// What decides where a word comes from, besides its translation probability.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Model {
     /// IBM Model 1: nothing
     #[value(name = "1")]
@@ -41,14 +45,35 @@ pub enum Model {
     Two,
     /// The HMM model: the jump from the word before
     Hmm,
+    /// IBM Model 3: how many words its source makes, and its distance from the diagonal
+    #[value(name = "3")]
+    Three,
+    /// IBM Model 4: that fertility, and the jump from the last source's words, by word class
+    #[value(name = "4")]
+    Four,
+    /// IBM Model 5: the same, counting only the places that are vacant
+    #[value(name = "5")]
+    Five,
+}
+
+impl Model {
+    /// The models that lead up to it, and then itself.
+    fn stages(self) -> &'static [Self] {
+        const CHAIN: &[Model] = &[Model::One, Model::Hmm, Model::Three, Model::Four, Model::Five];
+        CHAIN.iter().position(|&model| model == self).map_or(&[Self::One, Self::Two], |last| &CHAIN[..=last])
+    }
+
+    fn has_fertility(self) -> bool {
+        matches!(self, Self::Three | Self::Four | Self::Five)
+    }
 }
 
 /// How to train an aligner.
 #[derive(Clone, Copy)]
 pub struct AlignOptions {
-    /// The final model. Any other than Model 1 starts from Model 1.
+    /// The final model. Model 2 starts from Model 1, and the others in turn: 1, HMM, 3, 4, 5.
     pub model: Model,
-    /// Iterations of each model.
+    /// Iterations of each model. Those with fertility take half as many, but at least one.
     pub iterations: usize,
     /// Whether a word may come from nothing.
     pub empty_word: bool,
@@ -67,6 +92,7 @@ pub struct Aligner<'s> {
     /// The translation probabilities.
     pub lexicon: Lexicon<'s>,
     offsets: [Offsets; 2],
+    fertile: Option<Fertile<'s>>,
     model: Model,
     options: AlignOptions,
 }
@@ -77,22 +103,73 @@ struct Expected {
     links: Vec<[f32; 2]>,
     unlinked: [Vec<f32>; 2],
     offsets: [Offsets; 2],
+    events: [Events; 2],
+}
+
+/// The posteriors of one pair, and room to find them in.
+#[derive(Default)]
+struct Scratch {
+    both: [Posteriors; 2],
+    sample: Sample,
+}
+
+impl Default for Expected {
+    fn default() -> Self {
+        let offsets = [(); 2].map(|()| Offsets::zero());
+        Self { links: Vec::new(), unlinked: Default::default(), offsets, events: Default::default() }
+    }
 }
 
 impl<'s> Aligner<'s> {
     /// Trains on sentences that are parallel by index.
     pub fn train(source: &'s Sentences, target: &'s Sentences, options: AlignOptions) -> Self {
         let lexicon = Lexicon::new([source, target], !options.plain);
-        let mut aligner =
-            Self { lexicon, offsets: [(); 2].map(|()| Offsets::near_zero()), model: Model::One, options };
-        let stages =
-            if options.model == Model::One { &[Model::One][..] } else { &[Model::One, options.model] };
-        let progress = progress_bar("aligning words", Some((stages.len() * options.iterations) as u64));
-        for &model in stages {
+        let offsets = [(); 2].map(|()| Offsets::near_zero());
+        let mut aligner = Self { lexicon, offsets, fertile: None, model: Model::One, options };
+        let iterations = |model: Model| {
+            if model.has_fertility() { (options.iterations / 2).max(1) } else { options.iterations }
+        };
+        let plan: Vec<Model> = options
+            .model
+            .stages()
+            .iter()
+            .flat_map(|&model| std::iter::repeat_n(model, iterations(model)))
+            .collect();
+        for (step, &model) in
+            progress_bar("aligning words", Some(plan.len() as u64)).wrap_iter(plan.iter().enumerate())
+        {
+            if model == Model::Three && aligner.fertile.is_none() {
+                aligner.start_fertility([source, target]);
+            }
             aligner.model = model;
-            progress.wrap_iter(0..options.iterations).for_each(|_| aligner.iterate());
+            aligner.iterate(plan.get(step + 1).copied().unwrap_or(model));
         }
         aligner
+    }
+
+    /// Takes each pair's best alignments so far, and the first parameters of Model 3 from them.
+    fn start_fertility(&mut self, sides: [&'s Sentences; 2]) {
+        let mut fertile = Fertile::new(sides, self.options.empty_word);
+        let (mut counts, mut starts) = (fertile.zero_counts(), Vec::new());
+        let start = |task: &Range<usize>| {
+            let (mut scratch, mut expected) = <(Scratch, Expected)>::default();
+            let alignments = task.clone().map(|pair| {
+                self.posteriors(pair, &mut scratch, &mut expected, None);
+                [0, 1].map(|direction| {
+                    fertile.start(pair, direction, &scratch.both[direction], &mut expected.events[direction])
+                })
+            });
+            (alignments.collect::<Vec<_>>(), expected.events)
+        };
+        for tasks in self.tasks().chunks(TASKS_AT_ONCE) {
+            for (alignments, events) in tasks.par_iter().map(start).collect::<Vec<_>>() {
+                starts.extend(alignments);
+                add_events(&mut counts, &events);
+            }
+        }
+        fertile.starts = starts;
+        fertile.maximise(&counts);
+        self.fertile = Some(fertile);
     }
 
     fn tasks(&self) -> Vec<Range<usize>> {
@@ -100,31 +177,31 @@ impl<'s> Aligner<'s> {
         (0..pairs).step_by(TASK).map(|start| start..pairs.min(start + TASK)).collect()
     }
 
-    fn iterate(&mut self) {
+    /// One iteration of the present model. With fertility, it yields the parameters of the `next`.
+    fn iterate(&mut self, next: Model) {
+        let mut events = self.fertile.as_ref().map(Fertile::zero_counts);
         let (mut counts, mut offsets) = (self.lexicon.zero_counts(), [(); 2].map(|()| Offsets::zero()));
         for tasks in self.tasks().chunks(TASKS_AT_ONCE) {
-            let all: Vec<Expected> = tasks.par_iter().map(|task| self.expect(task.clone())).collect();
+            let all: Vec<Expected> = tasks.par_iter().map(|task| self.expect(task.clone(), next)).collect();
             for (task, expected) in tasks.iter().zip(all) {
                 self.lexicon.count(&mut counts, task.clone(), &expected.links, &expected.unlinked);
                 offsets.iter_mut().zip(&expected.offsets).for_each(|(sum, part)| sum.add(part));
+                events.iter_mut().for_each(|counts| add_events(counts, &expected.events));
             }
         }
         self.lexicon.maximise(&counts);
-        if self.model != Model::One {
+        if let Some((fertile, counts)) = self.fertile.as_mut().zip(events) {
+            fertile.maximise(&counts);
+        } else if self.model != Model::One {
             self.offsets = offsets.map(Offsets::smoothed);
         }
     }
 
-    fn expect(&self, task: Range<usize>) -> Expected {
-        let mut expected = Expected {
-            links: Vec::new(),
-            unlinked: Default::default(),
-            offsets: [(); 2].map(|()| Offsets::zero()),
-        };
-        let mut both = <[Posteriors; 2]>::default();
+    fn expect(&self, task: Range<usize>, next: Model) -> Expected {
+        let (mut scratch, mut expected) = <(Scratch, Expected)>::default();
         for pair in task {
-            self.posteriors(pair, &mut both, &mut expected.offsets);
-            let [forward, backward] = &both;
+            self.posteriors(pair, &mut scratch, &mut expected, Some(next));
+            let [forward, backward] = &scratch.both;
             for source in 0..forward.givens {
                 expected.links.extend((0..backward.givens).map(|target| {
                     let own = [forward.get(target, source), backward.get(source, target)];
@@ -134,22 +211,36 @@ impl<'s> Aligner<'s> {
             expected
                 .unlinked
                 .iter_mut()
-                .zip(&both)
+                .zip(&scratch.both)
                 .for_each(|(all, posteriors)| all.extend(&posteriors.unlinked));
         }
         expected
     }
 
-    fn posteriors(&self, pair: usize, both: &mut [Posteriors; 2], counts: &mut [Offsets; 2]) {
-        self.lexicon.look_up(pair, both);
-        for ((posteriors, offsets), counts) in both.iter_mut().zip(&self.offsets).zip(counts) {
-            if posteriors.links.is_empty() {
-                continue;
-            }
-            match self.model {
-                Model::One => posteriors.model_one(self.options.empty_word),
-                Model::Two => posteriors.model_two(self.options.empty_word, offsets, counts),
-                Model::Hmm => posteriors.forward_backward(self.options.empty_word, offsets, counts),
+    /// Leaves a pair's posteriors in `scratch`. A fertility model counts the parameters of `counted`.
+    fn posteriors(
+        &self,
+        pair: usize,
+        scratch: &mut Scratch,
+        expected: &mut Expected,
+        counted: Option<Model>,
+    ) {
+        self.lexicon.look_up(pair, &mut scratch.both);
+        for (direction, posteriors) in
+            scratch.both.iter_mut().enumerate().filter(|side| !side.1.links.is_empty())
+        {
+            let (offsets, counts) = (&self.offsets[direction], &mut expected.offsets[direction]);
+            match (
+                self.model,
+                self.fertile.as_ref().filter(|fertile| !fertile.starts[pair][direction].is_empty()),
+            ) {
+                (model, Some(fertile)) => {
+                    let counted = counted.map(|model| (model, &mut expected.events[direction]));
+                    fertile.posteriors(model, (pair, direction), posteriors, &mut scratch.sample, counted)
+                }
+                (Model::One, _) => posteriors.model_one(self.options.empty_word),
+                (Model::Two, _) => posteriors.model_two(self.options.empty_word, offsets, counts),
+                _ => posteriors.forward_backward(self.options.empty_word, offsets, counts),
             }
         }
     }
@@ -157,10 +248,10 @@ impl<'s> Aligner<'s> {
     /// The links of each pair, sorted.
     pub fn links(&self, method: Method) -> Vec<Vec<Link>> {
         let align = |task: Range<usize>| {
-            let (mut both, mut unused) = (<[Posteriors; 2]>::default(), [(); 2].map(|()| Offsets::zero()));
+            let (mut scratch, mut unused) = <(Scratch, Expected)>::default();
             task.map(move |pair| {
-                self.posteriors(pair, &mut both, &mut unused);
-                method.links(&both)
+                self.posteriors(pair, &mut scratch, &mut unused, None);
+                method.links(&scratch.both)
             })
         };
         self.tasks().into_par_iter().flat_map_iter(align).collect()

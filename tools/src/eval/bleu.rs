@@ -47,7 +47,7 @@ impl Bleu {
         }
     }
 
-    fn prepare(&self, text: &str) -> String {
+    pub(super) fn prepare(&self, text: &str) -> String {
         let text = if self.lowercase { text.to_lowercase() } else { text.to_owned() };
         if self.tokenized { text } else { tokenise(&text) }
     }

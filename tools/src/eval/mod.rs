@@ -2,7 +2,9 @@
 
 pub mod aer;
 pub mod bleu;
+pub mod bootstrap;
 pub mod chrf;
+pub mod meteor;
 pub mod ter;
 
 use rayon::prelude::*;

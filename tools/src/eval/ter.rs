@@ -29,7 +29,7 @@ impl Metric for Ter {
         };
         let (found, references): (_, Vec<_>) =
             (ids(hypothesis), references.iter().map(|text| ids(text)).collect());
-        let fewest = references.iter().map(|wanted| edits(found.clone(), wanted)).min().unwrap_or(0);
+        let fewest = references.iter().map(|wanted| rearranged(found.clone(), wanted).1).min().unwrap_or(0);
         vec![fewest as f64, references.iter().map(Vec::len).sum::<usize>() as f64 / references.len() as f64]
     }
 
@@ -38,8 +38,8 @@ impl Metric for Ter {
     }
 }
 
-/// Shifts greedily while that lowers the edit distance.
-fn edits(mut found: Vec<u32>, wanted: &[u32]) -> usize {
+/// Shifts greedily while that lowers the edit distance. Gives the shifted words, and the edits in all.
+pub(crate) fn rearranged(mut found: Vec<u32>, wanted: &[u32]) -> (Vec<u32>, usize) {
     let (mut shifts, mut trials) = (0, 0);
     loop {
         let table = Distances::new(&found, wanted);
@@ -47,7 +47,7 @@ fn edits(mut found: Vec<u32>, wanted: &[u32]) -> usize {
             Some((distance, shifted)) if distance < table.total() && trials < MOST_TRIALS => {
                 (found, shifts) = (shifted, shifts + 1)
             }
-            _ => return shifts + table.total(),
+            _ => return (found, shifts + table.total()),
         }
     }
 }

@@ -7,7 +7,7 @@ use dunnock_core::text::{GLUE, Kind, Rules, is_double_quote, layout};
 use dunnock_core::translate::TEXT_COMPONENT;
 use hashbrown::HashSet;
 
-use super::add_alphabet;
+use super::{NameList, add_alphabet};
 use crate::io::{Lines, ModelFile};
 use crate::pack::Packer;
 use crate::words::Words;
@@ -39,6 +39,14 @@ impl LearnedRules {
             learned.packer.add_bytes(TEXT_COMPONENT, layout::CAPITALISED, words.pack()?);
         }
         Ok(learned)
+    }
+
+    /// Adds the built-in lists of names and the user's own.
+    pub fn set_names(&mut self, names: &NameList) -> Result<()> {
+        let mut packer = self.packer();
+        self.with(|rules| names.pack(rules, &mut packer))??;
+        self.packer = packer;
+        Ok(())
     }
 
     /// Turns one of the flags of [`layout`] on or off.

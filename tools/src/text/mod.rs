@@ -2,11 +2,13 @@
 
 mod alphabet;
 mod learn;
+mod names;
 mod source;
 mod target;
 
 pub use alphabet::add_alphabet;
 pub use learn::LearnedRules;
+pub use names::{KINDS, NameList};
 pub use source::{source_sentences, split_compounds};
 pub use target::target_sentences;
 

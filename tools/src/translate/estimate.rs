@@ -1,12 +1,12 @@
 //! From occurrences of phrase pairs to a scored table.
 
 use dunnock_core::text::NUMBER;
-use dunnock_core::translate::layout::ORIENTATIONS;
+use dunnock_core::translate::layout::{GAP, ORIENTATIONS};
 use hashbrown::{HashMap, HashSet};
 use libm::{expf, logf};
 use rayon::prelude::*;
 
-use super::extract::{Occurrence, extract};
+use super::extract::{GAP_ID, Occurrence, extract, extract_with_gaps};
 use super::inflections::add_inflections;
 use super::lexical::{Aligned, Lexical};
 use super::phrase_counts::PhraseCounts;
@@ -26,6 +26,9 @@ const EXTRACTABLE: usize = 8;
 const GIVEN_STEMS: usize = 10;
 const PAIR_RARITY: usize = 12;
 const SCORES: usize = 13;
+/// A hierarchical table has more scores, which are zero for a pair with no gap: minus one, and its source's
+/// [`EXTRACTABLE`] and its [`PAIR_RARITY`] again, which matter more to it.
+pub const GAP_SCORES: usize = 3;
 /// All four orientations, in both directions.
 pub const REORDERING: Reordering = Reordering { classes: [0, 1, 3, 2], directions: [true, true] };
 
@@ -47,43 +50,67 @@ struct Marginal {
     freed: f32,
 }
 
-/// Extracts and scores the pairs of up to `longest` words. In `written` text, numbers must match.
-pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool) -> PhraseTable {
-    let progress = progress_bar("extracting phrases", Some(3));
-    let safety = written.then(|| Safety::new(corpus));
-    let allowed = |phrases: [&[u32]; 2]| safety.as_ref().is_none_or(|safety| safety.allows(phrases));
-    let occurrences = occurrences(corpus, longest, &allowed);
+/// Which pairs to extract.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Plain { longest: usize },
+    WithGap,
+}
+
+/// Extracts and scores the pairs of up to `longest` words, and those with a gap if `hierarchical`. In
+/// `written` text, numbers must match.
+pub fn phrase_table(corpus: &Aligned, longest: usize, written: bool, hierarchical: bool) -> PhraseTable {
+    let progress = progress_bar("extracting phrases", Some(3 + u64::from(hierarchical)));
+    let (safety, shape) = (written.then(|| Safety::new(corpus)), Shape::Plain { longest });
+    let occurrences = occurrences(corpus, shape, safety.as_ref());
     progress.inc(1);
-    let scorer = Scorer::new(corpus, &occurrences, longest);
+    let scorer = Scorer::new(corpus, &occurrences, shape, Lexical::new(corpus));
     progress.inc(1);
-    let mut table = PhraseTable::new(SCORES + REORDERING.width());
+    let gap_scores = if hierarchical { GAP_SCORES } else { 0 };
+    let mut table = PhraseTable::new(SCORES + gap_scores + REORDERING.width());
     (table.source_words, table.target_words) = (corpus.sides[0].words.clone(), corpus.sides[1].words.clone());
     // With room for the single words and their inflections that are added last.
     let room = pairs(&occurrences).count() + 16 * table.source_words.len();
     table.reserve(room, room * 2 * longest);
-    let (mut covered, mut rows) = (HashSet::new(), Vec::new());
-    for family in occurrences.chunk_by(|a, b| a.keys[0] == b.keys[0]) {
-        let source = pairs(family).fold(Marginal::default(), |sum, pair| scorer.add(sum, pair));
-        rows.extend(pairs(family).map(|pair| (scorer.row(pair, source), pair)));
-        if rows.len() > CANDIDATES {
-            let promise = |row: &Row| row[PROBABILITY + 1] + 0.5 * row[PROBABILITY];
-            rows.sort_by(|a, b| promise(&b.0).total_cmp(&promise(&a.0)));
-        }
-        for (row, pair) in rows.drain(..).take(CANDIDATES) {
-            table.push(scorer.phrase(&pair[0], 0), scorer.phrase(&pair[0], 1), &row, pair.len() as f32);
-        }
-        if let &[word] = scorer.phrase(&family[0], 0) {
-            covered.insert(word);
-        }
-    }
+    let (mut covered, mut values) = (HashSet::new(), Vec::new());
+    let mut push = |source: &[u32], target: &[u32], row: &Row, count: usize| {
+        values.clear();
+        values.extend(row[..SCORES].iter().chain(&[0.0; GAP_SCORES][..gap_scores]).chain(&row[SCORES..]));
+        table.push(source, target, &values, count as f32);
+    };
+    scorer.for_each_pair(&occurrences, 1, |row, pair| {
+        let [source, target] = [0, 1].map(|side| &corpus.sides[side].ids[pair[0].range(side)]);
+        push(source, target, row, pair.len());
+        covered.extend((source.len() == 1).then(|| source[0]));
+    });
     // A word that was only ever part of a longer phrase would otherwise be copied.
     for words in scorer.lexical.best_translations(&covered) {
-        if allowed([&words[..1], &words[1..]]) {
-            table.push(&words[..1], &words[1..], &scorer.fallback_row(words), 1.0);
+        if safety.as_ref().is_none_or(|safety| safety.allows([&words[..1], &words[1..]])) {
+            push(&words[..1], &words[1..], &scorer.fallback_row(words), 1);
         }
     }
     add_inflections(&mut table);
+    if hierarchical {
+        let lexical = { scorer }.lexical;
+        drop(occurrences);
+        progress.inc(1);
+        add_pairs_with_gaps(&mut table, corpus, safety.as_ref(), lexical);
+    }
     table
+}
+
+/// Those seen only once are too many and too often chance.
+fn add_pairs_with_gaps(table: &mut PhraseTable, corpus: &Aligned, safety: Option<&Safety>, lexical: Lexical) {
+    let occurrences = occurrences(corpus, Shape::WithGap, safety);
+    let gap = [table.source_words.add(GAP), table.target_words.add(GAP)];
+    Scorer::new(corpus, &occurrences, Shape::WithGap, lexical).for_each_pair(&occurrences, 2, |row, pair| {
+        let [source, target] = [0, 1].map(|side| {
+            let words = pair[0].words(side, &corpus.sides[side].ids);
+            words.map(|&word| if word == GAP_ID { gap[side] } else { word }).collect::<Vec<u32>>()
+        });
+        let own: [f32; GAP_SCORES] = [-1.0, row[EXTRACTABLE], row[PAIR_RARITY]];
+        table.push(&source, &target, &[&row[..SCORES], &own, &row[SCORES..]].concat(), pair.len() as f32);
+    });
 }
 
 fn pairs(occurrences: &[Occurrence]) -> impl Iterator<Item = &[Occurrence]> {
@@ -105,6 +132,16 @@ impl Safety {
         Self { special, is_word: corpus.sides.map(|side| side.words.iter().map(is_word).collect()) }
     }
 
+    /// A pair with a gap may have no number, which could not be told from one in the gap.
+    fn allows_occurrence(&self, corpus: &Aligned, found: &Occurrence) -> bool {
+        if found.gaps[0] == [0; 2] {
+            return self.allows([0, 1].map(|side| &corpus.sides[side].ids[found.range(side)]));
+        }
+        let own = [0, 1]
+            .map(|side| found.places(side).map(|place| corpus.sides[side].ids[place]).collect::<Vec<u32>>());
+        self.allows([&own[0], &own[1]]) && own[0].iter().all(|&word| Some(word) != self.special[0][0])
+    }
+
     /// Whether a pair can neither lose, invent nor swap what must come through intact, and makes no words
     /// out of punctuation.
     fn allows(&self, phrases: [&[u32]; 2]) -> bool {
@@ -117,20 +154,18 @@ impl Safety {
 }
 
 /// All occurrences, sorted by source and then by target.
-fn occurrences(
-    corpus: &Aligned,
-    longest: usize,
-    allowed: &(dyn Fn([&[u32]; 2]) -> bool + Sync),
-) -> Vec<Occurrence> {
+fn occurrences(corpus: &Aligned, shape: Shape, safety: Option<&Safety>) -> Vec<Occurrence> {
     let find = |pairs: &[usize]| {
         let mut found = Vec::new();
         for &pair in pairs {
-            extract(corpus.sides, pair, &corpus.links[pair], longest, |occurrence| {
-                let phrases = [0, 1].map(|side| &corpus.sides[side].ids[occurrence.range(side)]);
-                found.extend(
-                    allowed(phrases).then_some(Occurrence { group: corpus.groups[pair], ..occurrence }),
-                );
-            });
+            let visit = |occurrence: Occurrence| {
+                let allowed = safety.is_none_or(|safety| safety.allows_occurrence(corpus, &occurrence));
+                found.extend(allowed.then_some(Occurrence { group: corpus.groups[pair], ..occurrence }));
+            };
+            match shape {
+                Shape::Plain { longest } => extract(corpus.sides, pair, &corpus.links[pair], longest, visit),
+                Shape::WithGap => extract_with_gaps(corpus.sides, pair, &corpus.links[pair], visit),
+            }
         }
         found
     };
@@ -143,7 +178,9 @@ fn occurrences(
             .iter()
             .for_each(|found| all.extend_from_slice(found));
     }
-    all.par_sort_unstable_by_key(|occurrence| (occurrence.keys, occurrence.group, occurrence.starts));
+    all.par_sort_unstable_by_key(|occurrence| {
+        (occurrence.keys, occurrence.group, occurrence.starts, occurrence.gaps)
+    });
     all.dedup_by_key(|occurrence| (occurrence.keys, occurrence.group));
     all
 }
@@ -160,14 +197,14 @@ struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    fn new(corpus: &'a Aligned<'a>, occurrences: &[Occurrence], longest: usize) -> Self {
+    fn new(corpus: &'a Aligned<'a>, occurrences: &[Occurrence], shape: Shape, lexical: Lexical) -> Self {
         let counts: Vec<u32> = pairs(occurrences).map(|pair| pair.len() as u32).collect();
         let [_, discounts @ ..] = crate::lm::discounts(&counts);
         let edges = [(); 2].map(|()| corpus.sides.map(|side| vec![[0.0; ORIENTATIONS]; side.words.len()]));
         let mut scorer = Self {
             corpus,
-            lexical: Lexical::new(corpus),
-            counts: PhraseCounts::new(corpus, occurrences, longest),
+            lexical,
+            counts: PhraseCounts::new(corpus, occurrences, shape),
             discounts,
             targets: HashMap::new(),
             edges,
@@ -194,13 +231,31 @@ impl<'a> Scorer<'a> {
         scorer
     }
 
-    fn phrase(&self, occurrence: &Occurrence, side: usize) -> &'a [u32] {
-        &self.corpus.sides[side].ids[occurrence.range(side)]
+    /// Calls `visit` with each source phrase's most promising pairs among those seen `least` times.
+    fn for_each_pair(
+        &self,
+        occurrences: &[Occurrence],
+        least: usize,
+        mut visit: impl FnMut(&Row, &[Occurrence]),
+    ) {
+        let mut rows = Vec::new();
+        for family in occurrences.chunk_by(|a, b| a.keys[0] == b.keys[0]) {
+            let source = pairs(family).fold(Marginal::default(), |sum, pair| self.add(sum, pair));
+            rows.extend(
+                pairs(family).filter(|pair| pair.len() >= least).map(|pair| (self.row(pair, source), pair)),
+            );
+            if rows.len() > CANDIDATES {
+                let promise = |row: &Row| row[PROBABILITY + 1] + 0.5 * row[PROBABILITY];
+                rows.sort_by(|a, b| promise(&b.0).total_cmp(&promise(&a.0)));
+            }
+            rows.drain(..).take(CANDIDATES).for_each(|(row, pair)| visit(&row, pair));
+        }
     }
 
     fn edge_word(&self, occurrence: &Occurrence, direction: usize, side: usize) -> usize {
-        let phrase = self.phrase(occurrence, side);
-        phrase[direction * (phrase.len() - 1)] as usize
+        let mut places = occurrence.places(side);
+        let edge = if direction == 0 { places.next() } else { places.next_back() };
+        self.corpus.sides[side].ids[edge.expect("a phrase has a word of its own")] as usize
     }
 
     fn discount(&self, pair: &[Occurrence]) -> f32 {
@@ -217,10 +272,10 @@ impl<'a> Scorer<'a> {
             ([source, self.targets[&pair[0].keys[1]]], pair.len() as f32, Row::default());
         for side in 0..2 {
             let weight = |occurrence: &Occurrence| {
-                self.lexical.weights[side][occurrence.range(side)].iter().sum::<f32>()
+                occurrence.places(side).map(|place| self.lexical.weights[side][place]).sum::<f32>()
             };
             let unlinked = |occurrence: &Occurrence| {
-                self.lexical.unlinked[side][occurrence.range(side)].iter().filter(|&&alone| alone).count()
+                occurrence.places(side).filter(|&place| self.lexical.unlinked[side][place]).count()
             };
             let (lexical, given) = (pair.iter().map(weight).fold(f32::MIN, f32::max), marginals[1 - side]);
             row[PROBABILITY + side] = logf(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use dunnock_core::Score;
 use dunnock_core::lm::{self, LanguageModel, MARKERS, State, UNKNOWN};
-use dunnock_core::translate::layout::{CLASSES, FIRST_WORD_SHARE};
+use dunnock_core::translate::layout::{CLASSES, FIRST_WORD_SHARE, GAP};
 use dunnock_core::translate::{CLASS_LM_COMPONENT, COMPONENT, LM_COMPONENT};
 
 use super::System;
@@ -35,6 +35,8 @@ pub(super) struct PackedLms {
 pub(super) struct PhraseScorer<'m> {
     /// Each model, with its id for each target word of the phrase table.
     lms: Vec<(LanguageModel<'m>, Vec<u32>)>,
+    /// The target word that stands for a gap.
+    pub gap: Option<u32>,
 }
 
 impl PackedLms {
@@ -66,7 +68,7 @@ impl PackedLms {
                 lms[0].1.iter().map(|&id| self.class_ids[id as usize].into()).collect(),
             ));
         }
-        Ok(PhraseScorer { lms })
+        Ok(PhraseScorer { lms, gap: targets.id(GAP) })
     }
 
     pub fn add_to(&self, packer: &mut Packer) {
@@ -82,12 +84,14 @@ impl PhraseScorer<'_> {
     /// A phrase's score under each model, and then what each is expected to make of it in context.
     pub fn score(&self, target: &[u32]) -> [[f32; 2]; 2] {
         let mut scores = [[0.0; 2]; 2];
-        for (index, (lm, ids)) in self.lms.iter().enumerate() {
+        let runs = |lm| target.split(|&word| Some(word) == self.gap).map(move |run| (lm, run));
+        for ((index, (lm, ids)), target) in self.lms.iter().enumerate().flat_map(runs) {
             let mut state = State::default();
             let alone: f32 =
                 target.iter().map(|&word| lm.advance::<f32>(&mut state, ids[word as usize]).score).sum();
             let first = target.first().map_or(0.0, |&word| lm.unigram_score(ids[word as usize]));
-            (scores[0][index], scores[1][index]) = (alone, alone - first * (1.0 - FIRST_WORD_SHARE.to_f32()));
+            scores[0][index] += alone;
+            scores[1][index] += alone - first * (1.0 - FIRST_WORD_SHARE.to_f32());
         }
         scores
     }

@@ -21,6 +21,7 @@ pub mod transliterate;
 mod trie;
 pub mod tune;
 
+pub(crate) use classes::word_classes;
 pub use corpus::{MAX_SENTENCE_WORDS, PairCounts, ParallelText};
 pub use lms::ClassModel;
 pub use nbest::{Translation, Translations};

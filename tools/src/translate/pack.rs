@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
 use dunnock_core::lm::{LanguageModel, UNKNOWN};
-use dunnock_core::translate::layout::{self, Column, Header, ORIENTATIONS};
+use dunnock_core::translate::layout::{self, Column, GAP, Gaps, Header, ORIENTATIONS};
 use dunnock_core::translate::{COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
 use dunnock_core::{Model, Score};
 use rayon::prelude::*;
@@ -77,7 +77,9 @@ impl System {
             let own = self.table.values(pair as usize)[..self.table_width()].iter().zip(map.table..);
             let own_score = own.map(|(value, feature)| value * weight(feature)).sum::<f32>();
             let with = |[words, classes]: [f32; 2]| {
-                own_score - target.len() as f32 * weight(map.word_penalty)
+                own_score
+                    - target.iter().filter(|&&word| Some(word) != scorer.gap).count() as f32
+                        * weight(map.word_penalty)
                     + words * weight(map.lm)
                     + classes * weight(map.class_lm)
             };
@@ -118,7 +120,7 @@ impl System {
         packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
         let codebooks = self.codebooks(pairs, precision);
         add_columns(&mut packer, &codebooks);
-        let ranks = self.add_target_words(&mut packer, &lm.words()?, pairs)?;
+        let (ranks, target_gap) = self.add_target_words(&mut packer, &lm.words()?, pairs)?;
         let write_pair = |index: usize, bytes: &mut Vec<u8>| {
             codebooks.iter().for_each(|codebook| push_code(bytes, codebook.codes[index], codebook.width));
             let target = self.table.target(pairs[index].pair as usize);
@@ -127,7 +129,10 @@ impl System {
             }
             bytes.extend(target.is_empty().then_some(1));
         };
-        let word_bytes = self.add_sources(&mut packer, pairs, &write_pair)?;
+        let (word_bytes, source_gap) = self.add_sources(&mut packer, pairs, &write_pair)?;
+        if let (Some(source_word), Some(target_word)) = (source_gap, target_gap) {
+            packer.add(COMPONENT, layout::GAPS, &Gaps { source_word, target_word });
+        }
         packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes, &features));
         lm.add_to(&mut packer);
         self.attachments.iter().for_each(|file| copy_sections(&mut packer, &file.model()));
@@ -192,13 +197,13 @@ impl System {
             .collect()
     }
 
-    /// Gives each target word's rank, from 1.
+    /// Gives each target word's rank, from 1, and the packed id of the gap.
     fn add_target_words(
         &self,
         packer: &mut Packer,
         lm: &LanguageModel,
         pairs: &[Ranked],
-    ) -> Result<Vec<usize>> {
+    ) -> Result<(Vec<usize>, Option<u32>)> {
         let words = &self.table.target_words;
         let mut counts = vec![0usize; words.len()];
         pairs
@@ -215,16 +220,16 @@ impl System {
         };
         packer.add(COMPONENT, layout::TARGETS, &used.iter().map(id).collect::<Vec<u32>>()[..]);
         packer.add_bytes(COMPONENT, layout::EXTRA_WORDS, extra.pack()?);
-        Ok(ranks)
+        Ok((ranks, extra.id(GAP).map(|id| lm.vocabulary().len() as u32 + id)))
     }
 
-    /// Adds the source words and the trie, and gives the bytes of a word in it.
+    /// Adds the source words and the trie, and gives the bytes of a word in it and the id of the gap.
     fn add_sources(
         &self,
         packer: &mut Packer,
         pairs: &[Ranked],
         write_pair: &dyn Fn(usize, &mut Vec<u8>),
-    ) -> Result<u32> {
+    ) -> Result<(u32, Option<u32>)> {
         let source = |index: usize| self.table.source(pairs[index].pair as usize);
         let mut used = vec![false; self.table.source_words.len()];
         (0..pairs.len()).flat_map(source).for_each(|&word| used[word as usize] = true);
@@ -237,7 +242,7 @@ impl System {
         packer.add_bytes(COMPONENT, layout::SOURCE_WORDS, words.pack()?);
         packer.add(COMPONENT, layout::ROOTS, &roots[..]);
         packer.add_bytes(COMPONENT, layout::TRIE, trie);
-        Ok(word_bytes)
+        Ok((word_bytes, words.id(GAP)))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use hashbrown::HashSet;
 
-use super::extract::{Occurrence, phrase_key};
+use super::estimate::Shape;
+use super::extract::{Occurrence, for_each_pattern, phrase_key};
 use super::lexical::Aligned;
 use crate::words::Words;
 
@@ -44,16 +45,23 @@ pub struct PhraseCounts {
 }
 
 impl PhraseCounts {
-    pub fn new(corpus: &Aligned, occurrences: &[Occurrence], longest: usize) -> Self {
-        let seen = corpus.sides.map(|side| {
-            let mut seen = Sketch::new(side.ids.len() * longest / 2);
+    pub fn new(corpus: &Aligned, occurrences: &[Occurrence], shape: Shape) -> Self {
+        let seen = [0, 1].map(|index| {
+            let side = corpus.sides[index];
+            let mut seen = Sketch::new(match shape {
+                Shape::Plain { longest } => side.ids.len() * longest / 2,
+                Shape::WithGap => side.ids.len() * 6,
+            });
             let mut sentences = HashSet::new();
             for words in
                 corpus.pairs.iter().map(|&pair| side.get(pair)).filter(|&words| sentences.insert(words))
             {
-                (1..=longest)
-                    .flat_map(|length| words.windows(length))
-                    .for_each(|phrase| seen.add(phrase_key(phrase)));
+                match shape {
+                    Shape::Plain { longest } => (1..=longest)
+                        .flat_map(|length| words.windows(length))
+                        .for_each(|phrase| seen.add(phrase_key(phrase))),
+                    Shape::WithGap => for_each_pattern(words, index, |key| seen.add(key)),
+                }
             }
             seen
         });
@@ -75,7 +83,7 @@ impl PhraseCounts {
     }
 
     fn stem_keys(&self, occurrence: &Occurrence, side: usize) -> [u64; 2] {
-        let stems = phrase_key(&self.stemmed[side][occurrence.range(side)]);
+        let stems = phrase_key(occurrence.words(side, &self.stemmed[side]));
         [stems, stems ^ occurrence.keys[1 - side].rotate_left(23)]
     }
 

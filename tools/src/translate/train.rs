@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 
 use super::classes::word_classes;
 use super::corpus::{PairCounts, Prepared};
-use super::estimate::{REORDERING, phrase_table};
+use super::estimate::{GAP_SCORES, REORDERING, phrase_table};
 use super::lexical::Aligned;
 use super::rescore::{Draft, Gain, Lists};
 use super::transliterate::{self, Spellings};
@@ -20,6 +20,7 @@ use crate::align::{AlignOptions, Aligner, Link, Method};
 use crate::io::{Lines, ModelFile, TextReader};
 use crate::lm::{self, Corpus, Mixture, Ngrams};
 use crate::sentences::Sentences;
+use crate::text::NameList;
 
 /// Without a dev set, a tenth of the pairs is set aside, within these bounds. With fewer there is no tuning.
 const SET_ASIDE: (usize, usize) = (100, 1000);
@@ -51,6 +52,8 @@ pub struct TrainOptions {
     pub max_size: Option<usize>,
     /// How the model is to be packed.
     pub precision: Precision,
+    /// Whether to extract phrases with a gap too, such as "ne X pas".
+    pub hierarchical: bool,
     /// Whether to add a rescorer, which needs pairs to tune on.
     pub rescore: bool,
 }
@@ -67,6 +70,7 @@ impl Default for TrainOptions {
             tuner: Tuner::default(),
             max_size: None,
             precision: Precision::Folded,
+            hierarchical: false,
             rescore: false,
         }
     }
@@ -83,6 +87,8 @@ pub struct TrainingText {
     pub monolingual: Lines,
     /// Names in both scripts, for a transliterator. Without them, those of the corpus serve.
     pub spellings: Spellings,
+    /// Names to keep whole, besides those that the built-in lists show.
+    pub names: NameList,
 }
 
 /// What training did.
@@ -98,7 +104,12 @@ pub struct Report {
 /// Trains a whole system, still to be cut to `max_size` and packed. Threads do not change the result.
 pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Report)> {
     lm::TrainOptions { order: options.order, ..Default::default() }.check()?;
-    let prepared = Prepared::new(&text.corpus, &text.monolingual, options.tokenized)?;
+    ensure!(
+        text.names.is_empty() || !options.tokenized,
+        "a model that takes tokens knows no names; use a glossary"
+    );
+    let mut prepared = Prepared::new(&text.corpus, &text.monolingual, options.tokenized)?;
+    prepared.rules.iter_mut().try_for_each(|rules| rules.set_names(&text.names))?;
     let (links, classes) = rayon::join(
         || Aligner::train(&prepared.source, &prepared.target, options.align).links(Method::GrowDiagFinalAnd),
         || (options.classes > 0).then(|| word_classes(&prepared.target, options.classes)),
@@ -224,12 +235,12 @@ impl Trainer<'_> {
         let distinct: Vec<usize> =
             pairs.iter().copied().filter(|&pair| seen.insert(prepared.target.get(pair))).collect();
         let (table, lm) = rayon::join(
-            || phrase_table(&aligned, options.longest_phrase, !options.tokenized),
+            || phrase_table(&aligned, options.longest_phrase, !options.tokenized, options.hierarchical),
             || self.language_model(&distinct),
         );
         let classes =
             self.classes.as_ref().map(|classes| self.class_model(classes, &distinct)).transpose()?;
-        let (mut features, rules) = (default_features(), prepared.rules.clone());
+        let (mut features, rules) = (default_features(options.hierarchical), prepared.rules.clone());
         features.retain(|feature| feature.kind != FeatureKind::ClassLm || classes.is_some());
         Ok(System {
             table,
@@ -291,15 +302,13 @@ impl Trainer<'_> {
 }
 
 /// Weights that serve as they are, and from which tuning starts.
-fn default_features() -> Vec<Feature> {
+fn default_features(hierarchical: bool) -> Vec<Feature> {
+    let mut table = vec![1.1, 1.1, 0.1, 0.2, 0.3, 0.4, 0.0, -0.6, 0.3, 0.3, 0.3, 0.3, 0.5];
+    table.extend(hierarchical.then_some::<[f32; GAP_SCORES]>([0.3, 0.3, 0.3]).into_iter().flatten());
     let features: [(&str, FeatureKind, &[f32]); 7] = [
         ("WordPenalty0", FeatureKind::WordPenalty, &[-1.25]),
         ("PhrasePenalty0", FeatureKind::PhrasePenalty, &[0.3]),
-        (
-            "TranslationModel0",
-            FeatureKind::Table,
-            &[1.1, 1.1, 0.1, 0.2, 0.3, 0.4, 0.0, -0.6, 0.3, 0.3, 0.3, 0.3, 0.5],
-        ),
+        ("TranslationModel0", FeatureKind::Table, &table),
         ("LexicalReordering0", FeatureKind::Reordering(REORDERING), &[0.45; 8]),
         ("Distortion0", FeatureKind::Distortion, &[0.15]),
         ("LM0", FeatureKind::Lm, &[0.8]),

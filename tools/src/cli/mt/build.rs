@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::value_parser;
 
+use crate::align::{self, AlignOptions};
 use crate::cli::options::{MemoryLimit, byte_size, save};
+use crate::documents;
 use crate::io::{Lines, TextReader, check_output};
+use crate::text::NameList;
 use crate::translate::moses::{self, Ini};
 use crate::translate::transliterate::Spellings;
 use crate::translate::tune::Tuner;
@@ -72,6 +75,9 @@ pub struct Train {
     /// Sentences and their translations: two files that are parallel by line, or one with tabs
     #[arg(required = true, num_args = 1..=2, value_names = ["SRC", "TGT"])]
     corpus: Vec<PathBuf>,
+    /// SRC and TGT are translated documents, or folders of them, whose sentences must first be paired
+    #[arg(long)]
+    documents: bool,
     /// Pairs to tune on, in the same form [default: some of the corpus]
     #[arg(long, num_args = 1..=2, value_names = ["SRC", "TGT"])]
     dev: Vec<PathBuf>,
@@ -99,9 +105,18 @@ pub struct Train {
     /// The longest jump between phrases, in words
     #[arg(long, value_name = "N", default_value_t = TrainOptions::default().distortion_limit as u8)]
     distortion_limit: u8,
+    /// Extract phrases with a gap too, such as "ne X pas"
+    #[arg(long, conflicts_with = "moses")]
+    hierarchical: bool,
     /// Add a rescorer, which translates better and much more slowly
     #[arg(long)]
     rescore: bool,
+    /// The model of word alignment
+    #[arg(long, value_enum, value_name = "MODEL", default_value_t = AlignOptions::default().model)]
+    aligner: align::Model,
+    /// Names to keep whole, one a line, each with an optional tab and kind
+    #[arg(long, value_name = "FILE", conflicts_with = "tokenized")]
+    names: Option<PathBuf>,
     /// Names in both scripts, as lines of SOURCE<TAB>TARGET, to learn transliteration from [default: those of the corpus]
     #[arg(long, value_name = "FILE")]
     spellings: Option<PathBuf>,
@@ -115,7 +130,9 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         self.output.memory.apply()?;
-        let inputs = || self.corpus.iter().chain(&self.dev).chain(&self.mono).chain(&self.spellings);
+        let inputs = || {
+            self.corpus.iter().chain(&self.dev).chain(&self.mono).chain(&self.spellings).chain(&self.names)
+        };
         let exported = self
             .moses
             .iter()
@@ -124,6 +141,7 @@ impl Train {
         exported.chain([self.output.output.clone()]).try_for_each(|path| check_output(&path, inputs()))?;
         let options = TrainOptions {
             tokenized: self.tokenized,
+            align: AlignOptions { model: self.aligner, ..AlignOptions::default() },
             longest_phrase: self.max_phrase.into(),
             order: self.order.into(),
             classes: self.classes.into(),
@@ -131,8 +149,8 @@ impl Train {
             tuner: self.tuner,
             max_size: self.output.max_size,
             precision: self.output.precision(Precision::Folded),
+            hierarchical: self.hierarchical,
             rescore: self.rescore,
-            ..TrainOptions::default()
         };
         let (system, report) = train(&self.read()?, &options)?;
         eprintln!("{}", report.pairs);
@@ -150,11 +168,23 @@ impl Train {
     }
 
     fn read(&self) -> Result<TrainingText> {
-        let read = |paths: &[PathBuf]| {
-            ParallelText::read(paths).map(|text| if self.reverse { text.reversed() } else { text })
+        let directed = |text: ParallelText| if self.reverse { text.reversed() } else { text };
+        let read = |paths: &[PathBuf]| ParallelText::read(paths).map(directed);
+        let names = self
+            .names
+            .as_deref()
+            .map(|path| NameList::read(TextReader::open(path)?))
+            .transpose()?
+            .unwrap_or_default();
+        let corpus = match &self.corpus[..] {
+            _ if !self.documents => read(&self.corpus)?,
+            [source, target] => super::pair::align([source, target])
+                .map(|(texts, beads)| directed(documents::pairs(&texts, &beads)))?,
+            _ => bail!("--documents needs two files or two folders"),
         };
         Ok(TrainingText {
-            corpus: read(&self.corpus)?,
+            corpus,
+            names,
             dev: (!self.dev.is_empty()).then(|| read(&self.dev)).transpose()?,
             monolingual: self.mono.as_deref().map(Lines::read).transpose()?.unwrap_or_default(),
             spellings: self

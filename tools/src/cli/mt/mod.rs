@@ -2,7 +2,10 @@
 
 mod align;
 mod build;
+mod combine;
 mod eval;
+mod names;
+mod pair;
 mod rescore;
 mod translate;
 mod transliterate;
@@ -22,12 +25,18 @@ pub enum Command {
     Import(build::Import),
     /// Train and tune a translator on parallel text
     Train(build::Train),
+    /// Find the sentence pairs of translated documents, and print them with a tab between
+    Pair(pair::Pair),
     /// Print the word links of each pair as i-j, source first
     Align(align::Align),
     /// Translate each line
     Translate(translate::Translate),
     /// Choose again from N-best lists, with further models and your own scores; or tune that choice
     Rescore(rescore::Rescore),
+    /// Make one translation from those of several systems; or tune that
+    Combine(combine::Combine),
+    /// Print the names that a translator keeps whole
+    Names(names::Names),
     /// Train a transliterator on names in two scripts, or on a pronouncing dictionary
     LearnSpelling(transliterate::Learn),
     /// Spell each word in another script, or as phones
@@ -38,6 +47,9 @@ pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Import(arguments) => arguments.run(),
         Command::Train(arguments) => arguments.run(),
+        Command::Pair(arguments) => arguments.run(),
+        Command::Combine(arguments) => arguments.run(),
+        Command::Names(arguments) => arguments.run(),
         Command::Align(arguments) => arguments.run(),
         Command::Translate(arguments) => arguments.run(),
         Command::Rescore(arguments) => arguments.run(),
@@ -68,6 +80,7 @@ fn describe_translator(file: &Model) -> dunnock_core::Result<Value> {
         "phrase_pairs": header.pairs,
         "bytes_per_pair": super::info::ratio(super::info::component_size(file, COMPONENT), header.pairs.into()),
         "tokenized": model.is_tokenized(),
+        "hierarchical": model.has_gaps(),
         "longest_source_phrase": header.longest_source,
         "distortion_limit": header.distortion_limit,
         "workspace_bytes": Translator::<f32>::workspace_size(&model, &Config::default())? + HANDLE_BYTES,

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use dunnock_core::translate::layout::GAP;
 
 use super::ini::REORDERING_CLASSES;
 use crate::io::write_atomically;
@@ -19,6 +20,10 @@ pub const FILES: [&str; 4] = ["moses.ini", "phrase-table", "reordering-table", "
 /// knows them by, so these files take and give tokens, not written text. Moses needs factors for a
 /// model of word classes, so that is left out.
 pub fn export(system: &System, folder: &Path) -> Result<()> {
+    ensure!(
+        system.table.source_words.id(GAP).is_none(),
+        "Moses's phrase tables cannot hold phrases with gaps"
+    );
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let [ini, phrases, reordering, lm] = FILES.map(|name| folder.join(name));

@@ -7,6 +7,7 @@ mod smooth;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use dunnock_core::translate::layout::GAP;
 use hashbrown::HashSet;
 pub use pool::{Candidate, Pool};
 use rayon::prelude::*;
@@ -84,13 +85,16 @@ pub(super) fn for_lines(system: &System, lines: &Lines, precision: Precision) ->
 fn usable_pairs(system: &System, lines: &Lines) -> Result<Vec<u32>> {
     let table = &system.table;
     let longest = (0..table.len()).map(|pair| table.source(pair).len()).max().unwrap_or(1);
-    let mut phrases = HashSet::new();
+    let (mut phrases, gap) = (HashSet::new(), table.source_words.id(GAP));
     for words in system.source_ids(lines)? {
         phrases.extend((1..=longest).flat_map(|length| words.windows(length)).map(phrase_key));
     }
     Ok((0..table.len() as u32)
         .into_par_iter()
-        .filter(|&pair| phrases.contains(&phrase_key(table.source(pair as usize))))
+        .filter(|&pair| {
+            let mut runs = table.source(pair as usize).split(|&word| Some(word) == gap);
+            runs.all(|run| run.is_empty() || phrases.contains(&phrase_key(run)))
+        })
         .collect())
 }
 

@@ -60,6 +60,11 @@ impl Pool {
         Self::bleu_of(self.lists.iter().map(|list| best(list, |candidate| candidate.score(weights).into())))
     }
 
+    /// Weights with a better expected BLEU than `start`.
+    pub fn fit(&self, start: &[f32]) -> Vec<f32> {
+        super::fit(&self.lists, start).0
+    }
+
     /// The BLEU of one candidate for each sentence.
     pub fn bleu_of<'c>(chosen: impl Iterator<Item = &'c Candidate>) -> f64 {
         bleu::score(

@@ -1,0 +1,97 @@
+//! `dunnock mt combine`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use dunnock_core::lm::LanguageModel;
+use serde_json::json;
+
+use crate::combine::{Combination, Weights};
+use crate::eval::Metric;
+use crate::eval::bleu::Bleu;
+use crate::io::{Lines, ModelFile, check_output, read_text, write_atomically};
+use crate::lm::{self, PackOptions};
+use crate::translate::MIN_DEV;
+
+#[derive(clap::Args)]
+pub struct Combine {
+    /// Each system's translations, parallel by line
+    #[arg(required = true, num_args = 2..)]
+    outputs: Vec<PathBuf>,
+    /// An n-gram model of the target language, as ARPA or .dnk
+    #[arg(long, value_name = "FILE")]
+    lm: Option<PathBuf>,
+    /// Weights that --tune wrote [default: all systems count alike]
+    #[arg(long, value_name = "FILE", conflicts_with = "tune")]
+    weights: Option<PathBuf>,
+    /// Tune the weights against these references, and write them
+    #[arg(long, value_name = "REFERENCE", requires = "output")]
+    tune: Option<PathBuf>,
+    /// The weights to write
+    #[arg(short, long, value_name = "FILE", requires = "tune")]
+    output: Option<PathBuf>,
+    /// Tune for BLEU that splits at white space only
+    #[arg(long, requires = "tune")]
+    tokenized: bool,
+    /// Print JSON Lines with the text and score
+    #[arg(long, conflicts_with = "tune")]
+    json: bool,
+}
+
+impl Combine {
+    pub fn run(self) -> Result<()> {
+        let paths: Vec<&PathBuf> = self.outputs.iter().chain(&self.tune).collect();
+        self.output
+            .iter()
+            .try_for_each(|output| check_output(output, paths.iter().copied().chain(&self.lm)))?;
+        let (files, lm_file) = (Lines::read_parallel(&paths)?, self.lm.as_deref().map(open_lm).transpose()?);
+        let lm =
+            lm_file.as_ref().map(|file| LanguageModel::new(&file.model())).transpose().context("--lm")?;
+        let (outputs, references) = files.split_at(self.outputs.len());
+        let combination = Combination::new(outputs, lm.as_ref())?;
+        if let Some(path) = &self.output {
+            return self.tune(&combination, outputs, references, path);
+        }
+        let weights = match &self.weights {
+            Some(path) => serde_json::from_str(&read_text(path, 1 << 20)?)
+                .with_context(|| path.display().to_string())?,
+            None => Weights::even(outputs.len(), lm.is_some()),
+        };
+        let mut output = BufWriter::new(io::stdout().lock());
+        for found in combination.decode(&weights)? {
+            match self.json {
+                true => writeln!(output, "{}", json!({"text": found.text, "score": found.score}))?,
+                false => writeln!(output, "{}", found.text)?,
+            }
+        }
+        Ok(output.flush()?)
+    }
+
+    fn tune(
+        &self,
+        combination: &Combination,
+        outputs: &[Lines],
+        references: &[Lines],
+        path: &Path,
+    ) -> Result<()> {
+        ensure!(references[0].len() >= MIN_DEV, "tuning needs at least {MIN_DEV} sentences");
+        let bleu = Bleu { tokenized: self.tokenized, lowercase: false };
+        let weights = combination.tune(&references[0], bleu)?;
+        let score = |lines: &Lines| format!("{:.2}", bleu.total(&bleu.by_sentence(lines, references)));
+        let combined = combination.decode(&weights)?.into_iter().map(|found| found.text).collect();
+        eprintln!(
+            "BLEU on these sentences: {} alone, {} combined",
+            outputs.iter().map(score).collect::<Vec<_>>().join(", "),
+            score(&combined)
+        );
+        write_atomically(path, |file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(&weights)?)?))
+    }
+}
+
+fn open_lm(path: &Path) -> Result<ModelFile> {
+    match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dnk")) {
+        true => ModelFile::open(path),
+        false => lm::read(path)?.to_model(PackOptions { exact: true, successors: false }),
+    }
+}

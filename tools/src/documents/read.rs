@@ -1,0 +1,129 @@
+//! Documents, from files and folders.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::io::Lines;
+use crate::text::LearnedRules;
+
+/// The sentences of a document.
+#[derive(Clone, Default)]
+pub struct Document {
+    /// What to call it.
+    pub name: String,
+    /// The sentences.
+    pub sentences: Lines,
+    /// The line that each one starts on, from 1.
+    pub lines: Vec<usize>,
+}
+
+impl Document {
+    /// A document with a sentence on each line that is not blank.
+    pub fn new(name: impl Into<String>, lines: &Lines) -> Self {
+        let filled = || (1..).zip(lines.iter()).filter(|line| !line.1.trim().is_empty());
+        Self {
+            name: name.into(),
+            sentences: filled().map(|line| line.1.trim()).collect(),
+            lines: filled().map(|line| line.0).collect(),
+        }
+    }
+
+    /// Reads two files, or two folders whose files pair up by name, apart from their extensions.
+    pub fn read_pairs(paths: [&Path; 2]) -> Result<Vec<[Self; 2]>> {
+        let files = match paths.map(Path::is_dir) {
+            [false, false] => vec![paths.map(Path::to_owned)],
+            [true, true] => paired_files(paths)?,
+            _ => bail!("give two documents or two folders of them, not one of each"),
+        };
+        let read =
+            |path: &PathBuf| Lines::read(path).map(|lines| Self::new(path.display().to_string(), &lines));
+        let mut documents: Vec<[Self; 2]> =
+            files.iter().map(|[source, target]| Ok([read(source)?, read(target)?])).collect::<Result<_>>()?;
+        let prose: Vec<bool> = documents.iter().map(|pair| pair.iter().any(Self::is_prose)).collect();
+        for side in (0..2).filter(|_| prose.contains(&true)) {
+            let all: Lines = documents.iter().flat_map(|pair| pair[side].sentences.iter()).collect();
+            LearnedRules::new(&all, &Lines::default())?.with(|rules| {
+                let chosen = documents.iter_mut().zip(&prose).filter(|pair| *pair.1);
+                chosen.for_each(|(pair, _)| pair[side] = pair[side].in_sentences(rules))
+            })?;
+        }
+        Ok(documents)
+    }
+
+    /// Whether its lines are paragraphs, or parts of them, and not sentences: there is a stop inside a line
+    /// for every other line.
+    fn is_prose(&self) -> bool {
+        let stops = |line: &str| {
+            let spaced = line.split(['.', '!', '?']).skip(1).filter(|rest| {
+                rest.strip_prefix(' ').is_some_and(|rest| rest.trim_start().starts_with(char::is_uppercase))
+            });
+            spaced.count() + line.trim_end_matches(['。', '」']).matches('。').count()
+        };
+        2 * self.sentences.iter().map(stops).sum::<usize>() > self.sentences.len()
+    }
+
+    /// The same text cut at its sentences. If most lines end with no stop then they were wrapped, and only
+    /// a blank line ends a paragraph.
+    fn in_sentences(&self, rules: &dunnock_core::text::Rules) -> Self {
+        let open = self
+            .sentences
+            .iter()
+            .filter(|line| line.ends_with(|last: char| last.is_alphanumeric() || last == ','));
+        let wrapped = 2 * open.count() > self.sentences.len();
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for (index, line) in self.sentences.iter().enumerate() {
+            let goes_on = wrapped && index > 0 && self.lines[index - 1] + 1 == self.lines[index];
+            text.push(if goes_on { ' ' } else { '\n' });
+            starts.push(text.len());
+            text.push_str(line);
+        }
+        let (mut cut, mut start) = (Self { name: self.name.clone(), ..Self::default() }, None);
+        let mut tokens = rules.tokens(&text, 0).peekable();
+        while let Some((token, ends)) = tokens.next() {
+            let first = *start.get_or_insert(token.start);
+            if ends || tokens.peek().is_none() {
+                cut.sentences.push(&text[first..token.end]);
+                cut.lines.push(self.lines[starts.partition_point(|&line| line <= first) - 1]);
+                start = None;
+            }
+        }
+        cut
+    }
+
+    /// Some sentences as one line, with no tab.
+    pub fn text(&self, sentences: Range<usize>) -> String {
+        sentences.map(|index| self.sentences.get(index)).collect::<Vec<_>>().join(" ").replace('\t', " ")
+    }
+}
+
+fn paired_files(folders: [&Path; 2]) -> Result<Vec<[PathBuf; 2]>> {
+    let [sources, targets] = [files(folders[0])?, files(folders[1])?];
+    for (own, others, folder) in [(&sources, &targets, folders[1]), (&targets, &sources, folders[0])] {
+        if let Some((_, path)) = own.iter().find(|file| !others.contains_key(file.0)) {
+            bail!("{} has no partner in {}", path.display(), folder.display());
+        }
+    }
+    ensure!(!sources.is_empty(), "{} has no documents", folders[0].display());
+    Ok(sources.into_values().zip(targets.into_values()).map(<[PathBuf; 2]>::from).collect())
+}
+
+/// A folder's files that are not hidden, by their names up to the first dot that no digit follows.
+fn files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let mut files = BTreeMap::new();
+    for entry in folder.read_dir().with_context(|| folder.display().to_string())? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let is_extension = |(dot, _): &(usize, &str)| !name[dot + 1..].starts_with(char::is_numeric);
+        let stem = &name[..name.match_indices('.').find(is_extension).map_or(name.len(), |dot| dot.0)];
+        if !stem.is_empty()
+            && path.is_file()
+            && let Some(other) = files.insert(stem.to_owned(), path.clone())
+        {
+            bail!("{} and {} differ only in their extensions", other.display(), path.display());
+        }
+    }
+    Ok(files)
+}
