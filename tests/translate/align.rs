@@ -53,8 +53,19 @@ fn every_model_and_method_finds_plain_links() {
         corpus += &format!("s{a} s{b} <&{c}\tt{a} t{c} t{b}\n");
     }
     let scratch = Scratch::new();
-    let models =
-        ["1", "2", "hmm", "hmm --plain", "2 --no-empty-word"].map(|model| format!("--model {model}"));
+    let models = [
+        "1",
+        "2",
+        "hmm",
+        "hmm --plain",
+        "2 --no-empty-word",
+        "3",
+        "4",
+        "5",
+        "4 --plain",
+        "5 --no-empty-word",
+    ]
+    .map(|model| format!("--model {model}"));
     let methods = ["forward", "backward", "intersection", "union", "grow-diag-final-and"]
         .map(|method| format!("--method {method}"));
     for options in models.iter().chain(&methods) {
@@ -75,13 +86,38 @@ fn the_error_rate_on_hansards_is_low() {
         scratch
             .write(language, gold.lines().chain(train.lines().take(20_000)).collect::<Vec<_>>().join("\n"));
     }
-    let links =
-        scratch.dunnock("mt align en fr", &[], "").ok().lines().take(447).collect::<Vec<_>>().join("\n");
-    let rate: f64 = scratch
-        .dunnock("eval aer {} -", &[&folder.join("gold.align.gz")], &links)
-        .ok()
-        .trim()
-        .parse()
-        .unwrap();
-    assert!(rate < 9.0, "{rate} from a fifth of the corpus");
+    let [two, hmm, four] = ["2", "hmm", "4"].map(|model| {
+        let links = scratch.dunnock(&format!("mt align en fr --model {model}"), &[], "").ok();
+        let links = links.lines().take(447).collect::<Vec<_>>().join("\n");
+        scratch
+            .dunnock("eval aer {} -", &[&folder.join("gold.align.gz")], &links)
+            .ok()
+            .trim()
+            .parse::<f64>()
+            .unwrap()
+    });
+    assert!(hmm < 9.0 && four < 9.0 && four < two, "{two}, {hmm} and {four} from a fifth of the corpus");
+}
+
+#[test]
+fn fertility_models_take_any_pair_and_any_number_of_threads() {
+    let (scratch, book) = (Scratch::new(), crate::text::phrasebook());
+    let mut corpus: String = book
+        .source
+        .iter()
+        .zip(book.target.iter())
+        .map(|(source, target)| format!("{source}\t{target}\n"))
+        .collect();
+    let long: String = book
+        .source
+        .iter()
+        .flat_map(|line| line.split(' '))
+        .take(255)
+        .map(|word| format!("{word} "))
+        .collect();
+    corpus += &format!("{long}\t{long}\nyes\t{}\n", "oui ".repeat(40));
+    let [one, many] = [1, 3].map(|threads| {
+        scratch.dunnock(&format!("mt align - --model 5 --threads {threads}"), &[], &corpus).ok()
+    });
+    assert!(one == many && one.lines().count() == book.source.len() + 2);
 }

@@ -1,9 +1,15 @@
 //! Translation: the search, the import of Moses systems, text handling, training and metrics.
 
 mod align;
+mod combine;
+mod documents;
+mod fertility;
+mod gaps;
 mod metrics;
 mod moses;
+mod names;
 mod reference;
+mod rescore;
 mod search;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,8 @@
 //! The decoder against the reference, and its promises about memory and input.
 
-use dunnock::translate::Precision;
+use std::collections::BTreeMap;
+
+use dunnock::translate::{Precision, System};
 use dunnock_core::translate::{Config, TranslationModel, Translator};
 use dunnock_core::workspace::{Memory, TextBuffer};
 use dunnock_core::{Error, Fixed, Model, Score};
@@ -9,6 +11,40 @@ use proptest::prelude::*;
 
 use crate::{reference, support, translate};
 
+/// Requires the best translations without pruning to be the best of `all`.
+pub fn check_lists(
+    system: &System,
+    source: &[String],
+    all: &BTreeMap<String, f32>,
+) -> Result<(), TestCaseError> {
+    let mut scores: Vec<f32> = all.values().copied().collect();
+    scores.sort_by(|a, b| b.total_cmp(a));
+    let file = system.to_model(Precision::Exact).unwrap();
+    for nbest in [1, 12] {
+        let config = Config {
+            beam: 4000,
+            margin: Some(Fixed(i32::MAX / 4)),
+            nbest,
+            piece_words: 6,
+            ..Config::default()
+        };
+        for list in [translate::<f32>, translate::<Fixed>]
+            .map(|translate| translate(&file, &config, "", &source.join(" ")))
+        {
+            prop_assert_eq!(list.len(), nbest.min(all.len()));
+            for (index, (found, expected)) in list.iter().zip(&scores).enumerate() {
+                let features = found.summary.features.iter().zip(system.weights());
+                let from_features: f32 = features.map(|(value, weight)| value.to_f32() * weight).sum();
+                for score in [found.summary.score.to_f32(), from_features, all[&found.text]] {
+                    prop_assert!((score - expected).abs() < 0.01, "{score} is not {expected} at {index}");
+                }
+                prop_assert!(list[..index].iter().all(|earlier| earlier.text != found.text));
+            }
+        }
+    }
+    Ok(())
+}
+
 proptest! {
     #![proptest_config(support::seeded(120))]
 
@@ -16,24 +52,7 @@ proptest! {
     fn without_pruning_the_lists_equal_those_of_the_reference(seed: u64, length in 0..6usize) {
         let random = &mut Rng::with_seed(seed);
         let (system, source) = (reference::system(random), reference::words(random, "s", 4, length));
-        let all = reference::all_translations(&system, &source);
-        let mut scores: Vec<f32> = all.values().copied().collect();
-        scores.sort_by(|a, b| b.total_cmp(a));
-        let file = system.to_model(Precision::Exact).unwrap();
-        for nbest in [1, 12] {
-            let config = Config { beam: 4000, margin: Some(Fixed(i32::MAX / 4)), nbest, piece_words: 6, ..Config::default() };
-            for list in [translate::<f32>, translate::<Fixed>].map(|translate| translate(&file, &config, "", &source.join(" "))) {
-                prop_assert_eq!(list.len(), nbest.min(all.len()));
-                for (index, (found, expected)) in list.iter().zip(&scores).enumerate() {
-                    let features = found.summary.features.iter().zip(system.weights());
-                    let from_features: f32 = features.map(|(value, weight)| value.to_f32() * weight).sum();
-                    for score in [found.summary.score.to_f32(), from_features, all[&found.text]] {
-                        prop_assert!((score - expected).abs() < 0.01, "{score} is not {expected} at {index}");
-                    }
-                    prop_assert!(list[..index].iter().all(|earlier| earlier.text != found.text));
-                }
-            }
-        }
+        check_lists(&system, &source, &reference::all_translations(&system, &source))?;
     }
 
     #[test]

@@ -85,7 +85,7 @@ fn spacing_case_and_quotes_follow_the_target_language() {
         "Où est l'hôtel ? J'ai besoin d'une clé."
     );
     assert_eq!(best(&TO_FRENCH, "the sign says \"no\"."), "le panneau dit « non ».");
-    assert_eq!(best(&TO_FRENCH, "WHERE IS THE STATION?\n\nThank you."), "Où est la gare ?\n\nMerci.");
+    assert_eq!(best(&TO_FRENCH, "WHERE IS THE STATION?\n\nThank you."), "OÙ EST LA GARE ?\n\nMerci.");
     assert_eq!(
         best(&TO_ENGLISH, "Le serveur a dit « fermé ». Je ne sais pas !"),
         "The waiter said \"closed\". I don't know!"
@@ -98,7 +98,7 @@ fn the_way_that_text_was_typed_does_not_matter() {
     let expected = best(&TO_ENGLISH, "Où est l'hôtel ?");
     assert_eq!(expected, "Where is the hotel?");
     for typed in
-        ["Ou\u{300} est l'ho\u{302}tel ?", "Où\u{a0}est  l’hôtel?", "\u{feff}OÙ EST L'HÔ\u{ad}TEL\u{202f}?"]
+        ["Ou\u{300} est l'ho\u{302}tel ?", "Où\u{a0}est  l’hôtel?", "\u{feff}OÙ est L'HÔ\u{ad}TEL\u{202f}?"]
     {
         assert_eq!(best(&TO_ENGLISH, typed), expected);
     }

@@ -42,14 +42,12 @@ impl Document {
             |path: &PathBuf| Lines::read(path).map(|lines| Self::new(path.display().to_string(), &lines));
         let mut documents: Vec<[Self; 2]> =
             files.iter().map(|[source, target]| Ok([read(source)?, read(target)?])).collect::<Result<_>>()?;
-        let prose: Vec<bool> = documents.iter().map(|pair| pair.iter().any(Self::is_prose)).collect();
-        for side in (0..2).filter(|_| prose.contains(&true)) {
-            let all: Lines = documents.iter().flat_map(|pair| pair[side].sentences.iter()).collect();
-            LearnedRules::new(&all, &Lines::default())?.with(|rules| {
-                let chosen = documents.iter_mut().zip(&prose).filter(|pair| *pair.1);
-                chosen.for_each(|(pair, _)| pair[side] = pair[side].in_sentences(rules))
-            })?;
-        }
+        // Abbreviations cannot be learned from prose, where any word may have a stop inside a line.
+        LearnedRules::new(&Lines::default(), &Lines::default())?.with(|rules| {
+            for pair in documents.iter_mut().filter(|pair| pair.iter().any(Self::is_prose)) {
+                *pair = pair.each_ref().map(|document| document.in_sentences(rules));
+            }
+        })?;
         Ok(documents)
     }
 

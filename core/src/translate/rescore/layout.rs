@@ -22,7 +22,7 @@ pub const ROWS: Tag = *b"ROWS";
 /// The entries of each target word, by rising source word.
 pub const ENTRIES: Tag = *b"ENTR";
 /// The network that predicts each side, as `i8`: embeddings of that side's words and then of the other's,
-/// a row for each hidden unit, a row for each class, and a row for each word. It may be empty.
+/// a row for each hidden unit, a row for each class, for each word and for each jump. It may be empty.
 pub const NETWORKS: [Tag; 2] = [*b"SRCN", *b"TGTN"];
 /// The weight of each of [`FEATURES`], as `f32`.
 pub const WEIGHTS: Tag = *b"WGHT";
@@ -58,6 +58,10 @@ pub const HISTORY: usize = 4;
 pub const REACH: usize = 3;
 /// The words that it sees in all.
 pub const SLOTS: usize = HISTORY + 2 * REACH + 1;
+/// The farthest that it tells jumps apart, from a word's partner to that of the next word.
+pub const FARTHEST_JUMP: usize = 8;
+/// The number of jumps that it chooses among.
+pub const JUMPS: usize = 2 * FARTHEST_JUMP + 1;
 /// The values of one word's embedding.
 pub const EMBEDDING: usize = 32;
 /// The number of hidden units. The first is always 1.

@@ -1,12 +1,15 @@
 //! A language model that also sees the other language (Devlin et al., 2014): a small network in integers.
 //!
 //! It predicts a word's class and then the word within that class. Words are numbered by frequency and a
-//! class is the square root of an id, so either choice is among few.
+//! class is the square root of an id, so either choice is among few. It also predicts where in the other
+//! sentence the next word comes from (Setiawan et al., 2015), which judges word order.
 
 use core::ops::Range;
 
 use super::Pair;
-use super::layout::{EDGE, EMBEDDING, FRACTION_BITS, HIDDEN, HISTORY, REACH, SLOTS, UNKNOWN};
+use super::layout::{
+    EDGE, EMBEDDING, FARTHEST_JUMP, FRACTION_BITS, HIDDEN, HISTORY, JUMPS, REACH, SLOTS, UNKNOWN,
+};
 use super::math::{exp_minus, ln};
 use crate::format::take;
 use crate::{Result, dispatch};
@@ -23,6 +26,8 @@ pub struct Question {
     pub context: [u16; SLOTS],
     /// The word to predict.
     pub word: u16,
+    /// The jump to predict, plus [`FARTHEST_JUMP`].
+    pub jump: u8,
 }
 
 impl Pair<'_> {
@@ -33,25 +38,32 @@ impl Pair<'_> {
             Some(_) => UNKNOWN,
             None => EDGE,
         };
-        let partners = self.partners[side].iter().take(self.words[side].len()).map(|&place| place.into());
-        partners.chain([self.words[1 - side].len()]).enumerate().map(move |(place, partner)| Question {
+        let (partners, end) = (&self.partners[side][..self.words[side].len()], self.words[1 - side].len());
+        let partner = move |place: usize| partners.get(place).map_or(end, |&partner| partner.into());
+        (0..=partners.len()).map(move |place| Question {
             context: core::array::from_fn(|slot| match slot.checked_sub(HISTORY) {
                 None => word(side, place.wrapping_sub(slot + 1)),
-                Some(offset) => word(1 - side, (partner + offset).wrapping_sub(REACH)),
+                Some(offset) => word(1 - side, (partner(place) + offset).wrapping_sub(REACH)),
             }),
             word: word(side, place),
+            jump: (partner(place + 1) + FARTHEST_JUMP).saturating_sub(partner(place)).min(JUMPS - 1) as u8,
         })
     }
 }
 
 impl Question {
-    /// The two choices that lead to the word: the output rows that compete, and the one that is right.
+    /// The choices of class, word and jump: the output rows that compete, and the one that is right.
     #[inline(always)]
-    pub fn choices(&self, words: usize) -> [(Range<usize>, usize); 2] {
+    pub fn choices(&self, words: usize) -> [(Range<usize>, usize); 3] {
         let (word, classes) = (usize::from(self.word), class_count(words));
         let class = word.isqrt();
         let members = classes + class * class..classes + words.min((class + 1) * (class + 1));
-        [(0..classes, class), (members, classes + word)]
+        let jumps = classes + words;
+        [
+            (0..classes, class),
+            (members, classes + word),
+            (jumps..jumps + JUMPS, jumps + usize::from(self.jump)),
+        ]
     }
 
     /// The embedding of each slot, for a network that predicts among so many words.
@@ -62,7 +74,7 @@ impl Question {
 
     pub(super) fn hash(&self) -> u32 {
         let mix = |hash: u32, &word: &u16| (hash.rotate_left(5) ^ u32::from(word)).wrapping_mul(0x9e37_79b1);
-        self.context.iter().chain([&self.word]).fold(0, mix)
+        self.context.iter().chain([&self.word]).fold(self.jump.into(), mix)
     }
 }
 
@@ -92,15 +104,23 @@ impl<'m> Network<'m> {
         let words = usize::from(words);
         let embeddings = take(&mut section, words + usize::from(others))?;
         let hidden = take(&mut section, HIDDEN)?;
-        Ok(Self { words, embeddings, hidden, outputs: take(&mut section, class_count(words) + words)? })
+        Ok(Self {
+            words,
+            embeddings,
+            hidden,
+            outputs: take(&mut section, class_count(words) + words + JUMPS)?,
+        })
     }
 
     /// The log probability, with 16 bits after the point.
     pub fn answer(&self, question: &Question) -> i32 {
         dispatch!(_ => {
             let hidden = self.hidden_units(question);
-            let [class, word] = question.choices(self.words);
-            self.choose(&hidden, class).saturating_add(self.choose(&hidden, word))
+            let mut sum = 0i32;
+            for choice in question.choices(self.words) {
+                sum = sum.saturating_add(self.choose(&hidden, choice));
+            }
+            sum
         })
     }
 

@@ -4,16 +4,16 @@
 use std::ops::Range;
 
 use dunnock_core::dispatch;
-use dunnock_core::translate::rescore::layout::{EMBEDDING, FRACTION_BITS, HIDDEN, SLOTS};
+use dunnock_core::translate::rescore::layout::{EMBEDDING, FRACTION_BITS, HIDDEN, JUMPS, SLOTS};
 use dunnock_core::translate::rescore::{Question, class_count};
 use fastrand::Rng;
 use indicatif::ProgressBar;
 
 const INPUTS: usize = SLOTS * EMBEDDING;
 const LANES: usize = 16;
-/// A corpus is read this many times, unless that takes more steps than the least or the most.
+/// A corpus is read this many times, a small one up to twice as often and a large one less, down to once.
 const EPOCHS: usize = 5;
-const MOST_STEPS: usize = 4_000_000;
+const STEPS: (usize, usize) = (500_000, 4_000_000);
 /// The first step's size. It falls evenly to zero.
 const RATE: f32 = 0.012;
 /// Each embedding is met seldom, so it takes longer steps.
@@ -35,7 +35,7 @@ struct Network {
 
 /// How many steps training takes for so many questions.
 pub fn steps(questions: usize) -> usize {
-    (EPOCHS * questions).min(MOST_STEPS.max(questions))
+    (EPOCHS * questions).clamp(STEPS.0, STEPS.1).clamp(questions, 2 * EPOCHS * questions)
 }
 
 /// The packed network that best answers `questions`, about one of `words` and seeing `others` too.
@@ -45,7 +45,7 @@ pub fn train(mut questions: Vec<Question>, words: usize, others: usize, progress
         words,
         embeddings: noise(&mut random, words + others, 0.2),
         hidden: noise(&mut random, HIDDEN, 0.1),
-        outputs: noise(&mut random, class_count(words) + words, 0.02),
+        outputs: noise(&mut random, class_count(words) + words + JUMPS, 0.02),
         scores: Vec::new(),
         random: random.fork(),
     };
