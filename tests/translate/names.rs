@@ -25,10 +25,11 @@ fn names_are_found_by_case_and_lists() {
         ("John Snow", "John Snow"),
         ("Mr. White and Dr. J. Green", "White\tJ. Green"),
         ("Mary Jane van der Water has John F. Table's key.", "Mary Jane van der Water\tJohn F. Table"),
-        ("Is Blue Train Ltd near Station Road or San Bed?", "Blue Train Ltd\tStation Road\tSan Bed"),
+        ("Is Blue Train Ltd near Station Road, not San Bed?", "Blue Train Ltd\tStation Road\tSan Bed"),
         ("Red Hot Water and Green Door", "Red Hot Water\tGreen Door"),
         ("Tea Cup likes red hot water.", "Tea Cup"),
         ("Snow is white. The road is new.", ""),
+        ("New Message. Select City. Mark Unread. WHERE IS THE PARK?", ""),
         ("Tom Needs Hot Water", ""),
     ];
     let (input, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
@@ -48,14 +49,14 @@ fn names_are_found_by_case_and_lists() {
 fn names_come_through_a_translation_whole() {
     let scratch = with_model("");
     let output = scratch
-        .dunnock("mt translate m.dnk", &[], "Bill Water is here.\nBill Water\nWHERE IS THE HOTEL?")
+        .dunnock("mt translate m.dnk", &[], "John Water is here.\nJohn Water\nWHERE IS THE HOTEL?")
         .ok();
-    assert_eq!(output, "Bill Water est ici.\nBill Water\nOÙ EST L'HÔTEL ?\n");
+    assert_eq!(output, "John Water est ici.\nJohn Water\nOÙ EST L'HÔTEL ?\n");
     let file = ModelFile::open(scratch.path("m.dnk")).unwrap();
     let best =
         |glossary, text| crate::translate::<Fixed>(&file, &Default::default(), glossary, text).remove(0).text;
-    assert_eq!(best("", "Bill Water\nthank you"), "Bill Water\nmerci");
-    assert!(best("Water\tWasser", "Bill Water").contains("Wasser"));
+    assert_eq!(best("", "John Water\nthank you"), "John Water\nmerci");
+    assert!(best("Water\tWasser", "John Water").contains("Wasser"));
 }
 
 const LETTERS: [(&str, &str); 15] = [

@@ -36,7 +36,7 @@ fn feature(rescorer: &mut Rescorer, name: &str, translation: &str) -> f64 {
     .to_f64()
 }
 
-/// A network's answer in floating point.
+/// A network's answer for a word, in floating point.
 fn answer(bytes: &[i8], [words, others]: [usize; 2], question: &Question) -> f64 {
     let (embeddings, rest) = bytes.split_at((words + others) * EMBEDDING);
     let (hidden, outputs) = rest.split_at(HIDDEN * SLOTS * EMBEDDING);
@@ -54,10 +54,7 @@ fn answer(bytes: &[i8], [words, others]: [usize; 2], question: &Question) -> f64
     let (word, classes) = (usize::from(question.word), class_count(words));
     let same_class =
         (0..words).filter(|other| other.isqrt() == word.isqrt()).map(|other| odds(classes + other));
-    let jump = |jump: usize| odds(classes + words + jump);
-    (jump(question.jump.into()) / (0..layout::JUMPS).map(jump).sum::<f64>() * odds(word.isqrt())
-        / (0..classes).map(odds).sum::<f64>()
-        * odds(classes + word)
+    (odds(word.isqrt()) / (0..classes).map(odds).sum::<f64>() * odds(classes + word)
         / same_class.sum::<f64>())
     .ln()
 }
@@ -124,7 +121,9 @@ fn each_feature_prefers_the_sound_translation() {
         ("model1-target", "Où est la clé ?"),
         ("unexplained-source", "Où est ?"),
         ("network-source", "Où est la clé ?"),
-        ("network-target", "Gare la est où ?"),
+        ("network-target", "Où est la clé ?"),
+        ("network-backward", "Où est la clé ?"),
+        ("jumps", "Gare la est où ?"),
         ("backward-lm", "Gare la est où ?"),
         ("length-ratio", "Où est la gare la gare la gare ?"),
         ("unmatched-marks", "Où est )la( gare ?"),

@@ -90,6 +90,9 @@ fn bad_pairs_are_counted_and_bad_files_refused() {
     scratch.write("latin", b"un\ncaf\xe9\n");
     scratch.dunnock("mt train latin latin -o x.dnk", &[], "").fails_with("latin:2: not valid text");
     scratch.dunnock("mt train a -o x.dnk", &[], "").fails_with("a:1: expected SOURCE, tab, TARGET");
+    scratch
+        .dunnock("mt train - -o x.dnk", &[], "\ta\tb\n\tc\td\n")
+        .fails_with("the source column is empty on 2 of 2 lines");
     scratch.write("empty", "");
     scratch.dunnock("mt train empty empty -o x.dnk", &[], "").fails_with("there is nothing to train on");
     assert!(!scratch.path("x.dnk").exists());

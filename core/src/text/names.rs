@@ -1,6 +1,7 @@
 //! Finds the names of people, places and organisations, by their capitals and by lists of words.
 
 use super::chars::{Class, class, from, is_alphanumeric, run};
+use super::rules::is_among_small_words;
 use super::{Key, Kind, Rules, Token, layout};
 use crate::Result;
 use crate::format::Component;
@@ -26,6 +27,8 @@ pub mod role {
     pub const START: u16 = 1 << 7;
     /// A whole name. Shift it left by its [`NameKind`](super::NameKind).
     pub const WHOLE: u16 = 1 << 8;
+    /// A given name that is an ordinary word too: Mark.
+    pub const ORDINARY: u16 = 1 << 12;
 }
 
 /// The most words of a name.
@@ -116,8 +119,15 @@ impl Rules<'_> {
         let mut words = heapless::Vec::<Word, MAX_NAME_WORDS>::new();
         let all = core::iter::successors(finder.word(token.start), |last| finder.word_after(last));
         all.take(MAX_NAME_WORDS).for_each(|word| _ = words.push(word));
-        let (count, kind) =
-            finder.whole(&words).or_else(|| finder.by_ending(&words)).or_else(|| finder.by_start(&words))?;
+        let sound = |found: Option<(usize, NameKind)>| {
+            found.filter(|&(count, kind)| {
+                words.get(..count).is_some_and(|name| finder.is_no_heading(name, kind))
+            })
+        };
+        let (count, kind) = finder
+            .whole(&words)
+            .or_else(|| sound(finder.by_ending(&words)))
+            .or_else(|| sound(finder.by_start(&words)))?;
         Some(Name { start: token.start, end: words.get(count.checked_sub(1)?)?.end, kind })
     }
 }
@@ -221,6 +231,19 @@ impl<'f> Finder<'f> {
             }
         }
         Some((count, kind))
+    }
+
+    /// New Message and Mark Unread are no names. Words that could all be ordinary ones need small letters
+    /// near them, to show that their capitals mean something.
+    fn is_no_heading(&self, name: &[Word], kind: NameKind) -> bool {
+        let (Some(first), Some(last)) = (name.first(), name.last()) else { return false };
+        let personal = kind == NameKind::Person && (!first.is(role::ORDINARY) || last.is(role::FAMILY));
+        let unknown = name.iter().any(|word| {
+            word.text.contains(char::is_lowercase)
+                && self.rank(word).is_none()
+                && word.is(role::ORGANISATION_END | role::PLACE_START)
+        });
+        personal || unknown || is_among_small_words(self.text, first.end - first.text.len(), last.end)
     }
 
     fn before(&self, word: &Word) -> &str {

@@ -116,14 +116,10 @@ impl<'m> Rules<'m> {
         if self.flags & layout::CAPITALS_MARK_NAMES == 0 || !word.starts_with(char::is_uppercase) || !word.contains(char::is_lowercase) {
             return false;
         }
-        let near = text.floor_char_boundary(token.start.saturating_sub(NEAR))..text.floor_char_boundary(token.end + NEAR);
-        let (before, after) = (text.get(near.start..token.start).unwrap_or_default(), text.get(token.end..near.end).unwrap_or_default());
-        let mut earlier = before.rsplit(' ').filter(|word| !word.is_empty()).take(4);
+        let before = text.get(text.floor_char_boundary(token.start.saturating_sub(NEAR))..token.start).unwrap_or_default();
         let follows_word = |last: &str| last.ends_with(|end| is_alphanumeric(end) || end == ',') || last.strip_suffix('.').is_some_and(|title| self.is_abbreviation(title));
-        let inside = before.ends_with(' ') && earlier.clone().next().is_some_and(follows_word);
-        let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
-        let mut later = after.split(' ').skip(1).take(4);
-        inside && (earlier.any(is_small) || later.any(is_small)) && !self.is_translated_with_capital(word)
+        let inside = before.ends_with(' ') && before.rsplit(' ').find(|word| !word.is_empty()).is_some_and(follows_word);
+        inside && is_among_small_words(text, token.start, token.end) && !self.is_translated_with_capital(word)
     }
 
     /// Whether the corpus translates a word that has a capital inside a sentence, as it does July.
@@ -142,6 +138,14 @@ impl<'m> Rules<'m> {
         let joined = |&end: &usize| part(end + from(text, end).chars().next().filter(|&next| is_hyphen(next) || is_apostrophe(next))?.len_utf8());
         core::iter::successors(part(start), joined).take(4).skip(1).last()
     }
+}
+
+/// Whether a word near some bytes has a small letter that it would not have in a heading or on a button.
+pub(super) fn is_among_small_words(text: &str, start: usize, end: usize) -> bool {
+    let before = text.get(text.floor_char_boundary(start.saturating_sub(NEAR))..start).unwrap_or_default();
+    let after = text.get(end..text.floor_char_boundary(end + NEAR)).unwrap_or_default();
+    let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
+    before.rsplit(' ').filter(|word| !word.is_empty()).take(4).any(is_small) || after.split(' ').skip(1).take(4).any(is_small)
 }
 
 /// The iterator of [`Rules::tokens`].

@@ -17,8 +17,9 @@ pub const KINDS: [(&str, NameKind); 4] = [
 ];
 
 /// What the parts of names are called there.
-const PARTS: [(&str, u16); 7] = [
+const PARTS: [(&str, u16); 8] = [
     ("given", role::GIVEN),
+    ("ordinary", role::ORDINARY),
     ("family", role::FAMILY),
     ("title", role::TITLE),
     ("particle", role::PARTICLE),
@@ -87,7 +88,7 @@ impl NameList {
         let built_in = BUILT_IN.lines().filter_map(|line| {
             let (part, words) = line.split_once(": ")?;
             let role = PARTS.iter().find(|known| known.0 == part)?.1;
-            let always = role & (role::FAMILY | role::TITLE | role::PARTICLE) != 0;
+            let always = role & (role::FAMILY | role::TITLE | role::PARTICLE | role::ORDINARY) != 0;
             Some(
                 words
                     .split(' ')

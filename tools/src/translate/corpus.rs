@@ -57,6 +57,15 @@ impl ParallelText {
                 }
             }
         }
+        for (name, side) in [("source", &text.source), ("target", &text.target)] {
+            let empty = side.iter().filter(|field| field.trim().is_empty()).count();
+            ensure!(
+                empty * 10 <= side.len() * 9,
+                "{}: the {name} column is empty on {empty} of {} lines",
+                reader.name(),
+                side.len()
+            );
+        }
         Ok(text)
     }
 

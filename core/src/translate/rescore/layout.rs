@@ -21,9 +21,9 @@ pub const WORDS: [Tag; 2] = [*b"SRCW", *b"TGTW"];
 pub const ROWS: Tag = *b"ROWS";
 /// The entries of each target word, by rising source word.
 pub const ENTRIES: Tag = *b"ENTR";
-/// The network that predicts each side, as `i8`: embeddings of that side's words and then of the other's,
-/// a row for each hidden unit, a row for each class, for each word and for each jump. It may be empty.
-pub const NETWORKS: [Tag; 2] = [*b"SRCN", *b"TGTN"];
+/// The network of each of [`VIEWS`], as `i8`: embeddings of its side's words and then of the other's, a row
+/// for each hidden unit, and a row for each class, each word and each jump. It may be empty.
+pub const NETWORKS: [Tag; VIEWS.len()] = [*b"SRCN", *b"TGTN", *b"BCKN"];
 /// The weight of each of [`FEATURES`], as `f32`.
 pub const WEIGHTS: Tag = *b"WGHT";
 /// The same for use with the caller's scores, followed by the weights of those. It may be empty.
@@ -35,7 +35,7 @@ pub const UNKNOWN: u16 = 0;
 pub const EDGE: u16 = 1;
 
 /// The name of each feature.
-pub const FEATURES: [&str; 14] = [
+pub const FEATURES: [&str; 16] = [
     "decoder",
     "words",
     "length-ratio",
@@ -46,12 +46,16 @@ pub const FEATURES: [&str; 14] = [
     "unexplained-target",
     "network-source",
     "network-target",
+    "network-backward",
+    "jumps",
     "backward-lm",
     "lm1",
     "lm2",
     "lm3",
 ];
 
+/// The side that each network predicts, and whether it reads from right to left.
+pub const VIEWS: [(usize, bool); 3] = [(0, false), (1, false), (1, true)];
 /// How many words before the predicted one a network sees.
 pub const HISTORY: usize = 4;
 /// How many words it sees to each side of that word's partner in the other language.

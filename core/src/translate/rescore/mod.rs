@@ -11,7 +11,7 @@ mod network;
 
 use core::fmt::{self, Write};
 
-use layout::{FEATURES, UNKNOWN};
+use layout::{FEATURES, UNKNOWN, VIEWS};
 pub use lexicon::Pair;
 pub use model::{RescoringModel, for_each_word};
 pub use network::{Question, class_count};
@@ -37,6 +37,8 @@ const CACHED_ANSWERS: usize = 512;
 /// The value of each of [`layout::FEATURES`].
 pub type Features = [Total; FEATURES.len()];
 
+type Answer = (Question, [i32; 2]);
+
 /// Settings of a [`Rescorer`]. They determine the size of its workspace.
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -55,8 +57,8 @@ pub struct Rescorer<'a> {
     model: RescoringModel<'a>,
     pair: Pair<'a>,
     has_source: bool,
-    /// What each side's network was last asked. The translations of one sentence have much in common.
-    answers: [&'a mut [Option<(Question, i32)>]; 2],
+    /// What each network was last asked. The translations of one sentence have much in common.
+    answers: [&'a mut [Option<Answer>]; VIEWS.len()],
     text: Stack<'a, u8>,
 }
 
@@ -78,7 +80,7 @@ impl<'a> Rescorer<'a> {
             model: *model,
             pair: Pair::new(arena, words),
             has_source: false,
-            answers: [(); 2].map(|()| arena.take(CACHED_ANSWERS, None)),
+            answers: VIEWS.map(|_| arena.take(CACHED_ANSWERS, None)),
             text: arena.stack(words * BYTES_PER_WORD),
         })
     }
@@ -122,6 +124,7 @@ impl<'a> Rescorer<'a> {
         let expected = i64::from(self.model.header.length_ratio.0) * self.pair.words[0].len() as i64;
         let further = |lm: &LanguageModel| lm.score_sentence::<Fixed>(translation).total.0;
         let [lm1, lm2, lm3] = self.model.further_lms.each_ref().map(|lm| lm.as_ref().map_or(0, further));
+        let networks = [0, 1, 2].map(|view| self.network_scores(view));
         let values = [
             decoder_score.0,
             count(self.pair.words[1].len()),
@@ -131,8 +134,10 @@ impl<'a> Rescorer<'a> {
             target.0,
             -count(source.1),
             -count(target.1),
-            self.network_score(0),
-            self.network_score(1),
+            networks[0][0],
+            networks[1][0],
+            networks[2][0],
+            networks.iter().map(|scores| scores[1]).sum(),
             self.model.backward_lm.as_ref().map_or(0, |lm| self.backward_score(lm)),
             lm1,
             lm2,
@@ -141,14 +146,16 @@ impl<'a> Rescorer<'a> {
         Ok(values.map(Total))
     }
 
-    fn network_score(&mut self, side: usize) -> i64 {
-        let Some(network) = &self.model.networks[side] else { return 0 };
-        let answer = |question: Question| {
-            let slot = &mut self.answers[side][(question.hash() >> 16) as usize % CACHED_ANSWERS];
+    /// A network's log probabilities of the words and of the jumps.
+    fn network_scores(&mut self, view: usize) -> [i64; 2] {
+        let Some(network) = &self.model.networks[view] else { return [0; 2] };
+        let add = |sums: [i64; 2], question: Question| {
+            let slot = &mut self.answers[view][(question.hash() >> 16) as usize % CACHED_ANSWERS];
             slot.take_if(|known| known.0 != question);
-            i64::from(slot.get_or_insert_with(|| (question, network.answer(&question))).1)
+            let answer = slot.get_or_insert_with(|| (question, network.answer(&question))).1;
+            [0, 1].map(|index| sums[index] + i64::from(answer[index]))
         };
-        self.pair.questions(side, self.model.header.network_words).map(answer).sum()
+        self.pair.questions(view, self.model.header.network_words).fold([0; 2], add)
     }
 
     fn backward_score(&self, lm: &LanguageModel) -> i64 {

@@ -1,7 +1,7 @@
 //! The view of a packed rescorer.
 
 use super::MAX_SCORES;
-use super::layout::{self, FEATURES, FURTHER_LMS, Header};
+use super::layout::{self, FEATURES, FURTHER_LMS, Header, VIEWS};
 use super::lexicon::Lexicon;
 use super::network::Network;
 use crate::error::valid;
@@ -18,7 +18,7 @@ pub struct RescoringModel<'m> {
     pub(super) rules: Option<Rules<'m>>,
     pub(super) words: [Vocabulary<'m>; 2],
     pub(super) lexicon: Lexicon<'m>,
-    pub(super) networks: [Option<Network<'m>>; 2],
+    pub(super) networks: [Option<Network<'m>>; VIEWS.len()],
     pub(super) backward_lm: Option<LanguageModel<'m>>,
     pub(super) further_lms: [Option<LanguageModel<'m>>; FURTHER_LMS.len()],
     /// Without the caller's scores, and with them.
@@ -34,8 +34,9 @@ impl<'m> RescoringModel<'m> {
         valid(weights[0].len() == FEATURES.len() && weights[1].len() <= FEATURES.len() + MAX_SCORES)?;
         let lm = |tag| model.component(tag).ok().map(LanguageModel::from_component).transpose();
         let words = |side: usize| Vocabulary::new(component.slice(layout::WORDS[side])?);
-        let network = |side: usize| {
-            let (bytes, known) = (component.slice(layout::NETWORKS[side])?, header.network_words);
+        let network = |view: usize| {
+            let side = VIEWS[view].0;
+            let (bytes, known) = (component.slice(layout::NETWORKS[view])?, header.network_words);
             (!bytes.is_empty())
                 .then(|| Network::new(bytes, known[side] as u16, known[1 - side] as u16))
                 .transpose()
@@ -52,7 +53,7 @@ impl<'m> RescoringModel<'m> {
                 rows: component.slice(layout::ROWS)?,
                 entries: component.slice(layout::ENTRIES)?,
             },
-            networks: [network(0)?, network(1)?],
+            networks: [network(0)?, network(1)?, network(2)?],
             backward_lm: lm(layout::BACKWARD_LM)?,
             further_lms,
             weights,

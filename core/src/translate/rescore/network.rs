@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::Pair;
 use super::layout::{
-    EDGE, EMBEDDING, FARTHEST_JUMP, FRACTION_BITS, HIDDEN, HISTORY, JUMPS, REACH, SLOTS, UNKNOWN,
+    EDGE, EMBEDDING, FARTHEST_JUMP, FRACTION_BITS, HIDDEN, HISTORY, JUMPS, REACH, SLOTS, UNKNOWN, VIEWS,
 };
 use super::math::{exp_minus, ln};
 use crate::format::take;
@@ -31,15 +31,24 @@ pub struct Question {
 }
 
 impl Pair<'_> {
-    /// The prediction of each word of a side and of its end, for networks that know so many words.
-    pub fn questions(&self, side: usize, known: [u32; 2]) -> impl Iterator<Item = Question> {
-        let word = move |side: usize, place: usize| match self.words[side].get(place) {
+    /// The prediction of each word and of the end, for one of [`VIEWS`] and networks that know so many words.
+    pub fn questions(&self, view: usize, known: [u32; 2]) -> impl Iterator<Item = Question> {
+        let (side, backward) = VIEWS[view];
+        // Reading backwards mirrors both sentences.
+        let mirrored = move |side: usize, place: usize| {
+            if backward { self.words[side].len().wrapping_add(!place) } else { place }
+        };
+        let word = move |side: usize, place: usize| match self.words[side].get(mirrored(side, place)) {
             Some(&word) if u32::from(word) < known[side] => word,
             Some(_) => UNKNOWN,
             None => EDGE,
         };
         let (partners, end) = (&self.partners[side][..self.words[side].len()], self.words[1 - side].len());
-        let partner = move |place: usize| partners.get(place).map_or(end, |&partner| partner.into());
+        let partner = move |place: usize| {
+            partners.get(mirrored(side, place)).map_or(end, |&partner| {
+                if backward { end.saturating_sub(usize::from(partner) + 1) } else { partner.into() }
+            })
+        };
         (0..=partners.len()).map(move |place| Question {
             context: core::array::from_fn(|slot| match slot.checked_sub(HISTORY) {
                 None => word(side, place.wrapping_sub(slot + 1)),
@@ -112,15 +121,14 @@ impl<'m> Network<'m> {
         })
     }
 
-    /// The log probability, with 16 bits after the point.
-    pub fn answer(&self, question: &Question) -> i32 {
+    /// The log probabilities of the word and of the jump, with 16 bits after the point.
+    pub fn answer(&self, question: &Question) -> [i32; 2] {
         dispatch!(_ => {
-            let hidden = self.hidden_units(question);
-            let mut sum = 0i32;
-            for choice in question.choices(self.words) {
-                sum = sum.saturating_add(self.choose(&hidden, choice));
+            let (hidden, mut sums) = (self.hidden_units(question), [0i32; 2]);
+            for (index, choice) in question.choices(self.words).into_iter().enumerate() {
+                sums[index / 2] = sums[index / 2].saturating_add(self.choose(&hidden, choice));
             }
-            sum
+            sums
         })
     }
 

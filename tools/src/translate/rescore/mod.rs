@@ -21,7 +21,8 @@ use crate::pack::Packer;
 use crate::words::Words;
 
 /// Where tuning starts, and what stands without it, for a nat of each of [`FEATURES`].
-const START: [f32; FEATURES.len()] = [1.0, 1.0, 0.0, 1.0, 0.1, 0.1, 0.0, 0.0, 0.4, 0.5, 0.2, 0.1, 0.1, 0.1];
+const START: [f32; FEATURES.len()] =
+    [1.0, 1.0, 0.0, 1.0, 0.1, 0.1, 0.0, 0.0, 0.3, 0.4, 0.4, 0.1, 0.2, 0.1, 0.1, 0.1];
 /// What a nat is usually worth in a translator's score.
 const USUAL_NAT: f32 = 0.1;
 

@@ -3,10 +3,11 @@
 use anyhow::{Result, ensure};
 use dunnock_core::text::Rules;
 use dunnock_core::translate::TEXT_COMPONENT;
-use dunnock_core::translate::rescore::layout::{self, COMPONENT, EDGE, Entry, Header, UNKNOWN};
+use dunnock_core::translate::rescore::layout::{self, COMPONENT, EDGE, Entry, Header, UNKNOWN, VIEWS};
 use dunnock_core::translate::rescore::{Question, for_each_word};
 use dunnock_core::{Fixed, Model, Score};
 use hashbrown::HashSet;
+use rayon::prelude::*;
 
 use super::{Draft, network, with_rescorer};
 use crate::align::{self, AlignOptions, Aligner};
@@ -28,7 +29,7 @@ const LEAST_PROBABILITY: f32 = 0.004;
 const BACKWARD_ORDER: usize = 4;
 
 impl Draft {
-    /// Learns Model 1, the two networks and the backward n-gram model.
+    /// Learns Model 1, the networks and the backward n-gram model.
     pub fn learn(&mut self, corpus: &ParallelText) -> Result<()> {
         let rules_file = self.packer.clone().finish()?;
         let (source, target) = (
@@ -48,19 +49,20 @@ impl Draft {
         self.packer.add(COMPONENT, layout::HEADER, &header);
         for (side, words) in words.iter().enumerate() {
             self.packer.add_bytes(COMPONENT, layout::WORDS[side], words.pack()?);
-            self.packer.add_bytes(COMPONENT, layout::NETWORKS[side], Vec::new());
         }
         self.add_lexicon(&sides, &words);
-        let [source, target] = self.questions(corpus, &lines, header.network_words)?;
-        let progress = progress_bar(
-            "training networks",
-            Some((network::steps(source.len()) + network::steps(target.len())) as u64),
-        );
-        let train =
-            |questions, side: usize| network::train(questions, known[side], known[1 - side], &progress);
-        let networks = rayon::join(|| train(source, 0), || train(target, 1));
-        self.packer.add(COMPONENT, layout::NETWORKS[0], &networks.0[..]);
-        self.packer.add(COMPONENT, layout::NETWORKS[1], &networks.1[..]);
+        layout::NETWORKS.into_iter().for_each(|tag| self.packer.add_bytes(COMPONENT, tag, Vec::new()));
+        let questions = self.questions(corpus, &lines, header.network_words)?;
+        let steps = questions.iter().map(|questions| network::steps(questions.len()) as u64).sum();
+        let progress = progress_bar("training networks", Some(steps));
+        let train = |(questions, (side, _)): (_, (usize, bool))| {
+            network::train(questions, known[side], known[1 - side], &progress)
+        };
+        let networks: Vec<Vec<i8>> = questions.into_par_iter().zip(VIEWS).map(train).collect();
+        layout::NETWORKS
+            .into_iter()
+            .zip(networks)
+            .for_each(|(tag, network)| self.packer.add(COMPONENT, tag, &network[..]));
         backward_lm(&sides[1], &words[1])?.pack(&mut self.packer, layout::BACKWARD_LM, COMPACT)
     }
 
@@ -83,19 +85,20 @@ impl Draft {
         self.packer.add(COMPONENT, layout::ENTRIES, &entries[..]);
     }
 
-    /// What each side's network would be asked of the corpus, by the code that a device runs.
+    /// What each network would be asked of the corpus, by the code that a device runs.
     fn questions(
         &self,
         corpus: &ParallelText,
         lines: &[usize],
         known: [u32; 2],
-    ) -> Result<[Vec<Question>; 2]> {
-        let mut questions = [Vec::new(), Vec::new()];
+    ) -> Result<Vec<Vec<Question>>> {
+        let mut questions = vec![Vec::new(); VIEWS.len()];
         with_rescorer(&self.packer.clone().finish()?.model(), |rescorer| {
             for &line in lines {
                 rescorer.set_source(corpus.source.get(line))?;
                 rescorer.features(corpus.target.get(line), Default::default())?;
-                (0..2).for_each(|side| questions[side].extend(rescorer.pair().questions(side, known)));
+                (0..VIEWS.len())
+                    .for_each(|view| questions[view].extend(rescorer.pair().questions(view, known)));
             }
             Ok(questions)
         })

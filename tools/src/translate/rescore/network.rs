@@ -13,7 +13,7 @@ const INPUTS: usize = SLOTS * EMBEDDING;
 const LANES: usize = 16;
 /// A corpus is read this many times, a small one up to twice as often and a large one less, down to once.
 const EPOCHS: usize = 5;
-const STEPS: (usize, usize) = (500_000, 4_000_000);
+const STEPS: (usize, usize) = (500_000, 5_000_000);
 /// The first step's size. It falls evenly to zero.
 const RATE: f32 = 0.012;
 /// Each embedding is met seldom, so it takes longer steps.
