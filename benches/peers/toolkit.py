@@ -89,15 +89,17 @@ def hierarchical() -> None:
 
 
 def neural() -> None:
+    """On every fourth sentence, since the network is slow."""
     task, path = TASKS[2], model(TASKS[2], form="raw")[0]
-    (dev, dev_reference), (test, reference) = files(task, task[3], "raw"), files(task, task[4], "raw")
-    lists = [output(path, source, "--nbest", 10) for source in (dev, test)]
+    paths = [*files(task, task[3], "raw"), *files(task, task[4], "raw")]
+    dev, dev_reference, test, reference = (saved("\n".join(lines(file)[::4])) for file in paths)
+    lists = [output(path, source, "--nbest", 5) for source in (dev, test)]
     scores = [saved(run([sys.executable, ROOT / "examples/neural_scores.py"], nbest).stdout) for nbest in lists]
     tuned = saved("")
     dunnock("mt", "rescore", path, dev, lists[0], "--scores", scores[0], "--tune", dev_reference, "-o", tuned)
     chosen = saved(dunnock("mt", "rescore", tuned, test, lists[1], "--scores", scores[1]).stdout)
     row = [name(task), *compared(reference, chosen, output(path, test), ())]
-    print_table(["distilgpt2 on 10-best lists", "BLEU without", "with", "gain", "p"], [row])
+    print_table(["distilgpt2 on 5-best lists", "BLEU without", "with", "gain", "p"], [row])
 
 
 def three_outputs(task: Task, source: Path, apart: bool) -> list[Path]:
