@@ -186,6 +186,11 @@
 #define DUNNOCK_LM_UNKNOWN 0
 
 /**
+ * The id of `<s>`, which `dunnock_lm_begin` has already passed.
+ */
+#define DUNNOCK_LM_BEGIN 1
+
+/**
  * The id that ends a sentence.
  */
 #define DUNNOCK_LM_END 2
@@ -593,6 +598,100 @@ typedef struct dunnock_list_entry {
 } dunnock_list_entry;
 
 /**
+ * Settings of a rescorer. They determine the size of its workspace.
+ */
+typedef struct dunnock_rescorer_config {
+  /**
+   * The size of this struct. `dunnock_rescorer_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * The most words of a source and of a translation, from 1 to 4,096.
+   */
+  uint32_t max_words;
+} dunnock_rescorer_config;
+
+/**
+ * Settings of a transliterator.
+ */
+typedef struct dunnock_transliterator_config {
+  /**
+   * The size of this struct. `dunnock_transliterator_config_default` sets it.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+} dunnock_transliterator_config;
+
+/**
+ * How to decode CTC scores. Beams and scores are natural logarithms.
+ */
+typedef struct dunnock_ctc_config {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
+   */
+  uint32_t scoring;
+  /**
+   * The silence after a word that ends an utterance, from 200.
+   */
+  uint32_t end_silence_ms;
+  /**
+   * How many different sentences to find for each utterance, up to 100.
+   */
+  uint32_t nbest;
+  /**
+   * The most paths to keep, up to 8000.
+   */
+  uint32_t max_active;
+  /**
+   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
+   */
+  uint32_t lattice_nodes;
+  /**
+   * Room for the text of `dunnock_ctc_set_hot_words`. The default is 4096.
+   */
+  uint32_t hot_word_bytes;
+  /**
+   * Room for the text of `dunnock_ctc_align`. The default is 0.
+   */
+  uint32_t transcript_bytes;
+  /**
+   * A path this far behind the best is dropped. A grammar or a transcript gets several times as much.
+   */
+  float beam;
+  /**
+   * The same for a token, behind the best of its frame.
+   */
+  float token_beam;
+  /**
+   * What the language model's scores are multiplied by.
+   */
+  float language_weight;
+  /**
+   * Added for each word.
+   */
+  float word_score;
+  /**
+   * The score of a word that the n-gram model lacks, before that of its letters.
+   */
+  float unknown_score;
+  /**
+   * Added for each word of a hot phrase.
+   */
+  float hot_word_score;
+  /**
+   * For a grammar, from 0 to 1, and 0.5 by default. At 1, no sentence of the grammar is rejected.
+   */
+  float sensitivity;
+} dunnock_ctc_config;
+
+/**
  * How to interpret. The fields that `dunnock_asr_config` has too mean the same.
  */
 typedef struct dunnock_interpreter_config {
@@ -832,72 +931,6 @@ typedef struct dunnock_node {
 } dunnock_node;
 
 /**
- * How to decode CTC scores. Beams and scores are natural logarithms.
- */
-typedef struct dunnock_ctc_config {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-  /**
-   * The silence after a word that ends an utterance, from 200.
-   */
-  uint32_t end_silence_ms;
-  /**
-   * How many different sentences to find for each utterance, up to 100.
-   */
-  uint32_t nbest;
-  /**
-   * The most paths to keep, up to 8000.
-   */
-  uint32_t max_active;
-  /**
-   * Room for finished words. With less, confidences and N-best lists rest on fewer rivals.
-   */
-  uint32_t lattice_nodes;
-  /**
-   * Room for the text of `dunnock_ctc_set_hot_words`. The default is 4096.
-   */
-  uint32_t hot_word_bytes;
-  /**
-   * Room for the text of `dunnock_ctc_align`. The default is 0.
-   */
-  uint32_t transcript_bytes;
-  /**
-   * A path this far behind the best is dropped. A grammar or a transcript gets several times as much.
-   */
-  float beam;
-  /**
-   * The same for a token, behind the best of its frame.
-   */
-  float token_beam;
-  /**
-   * What the language model's scores are multiplied by.
-   */
-  float language_weight;
-  /**
-   * Added for each word.
-   */
-  float word_score;
-  /**
-   * The score of a word that the n-gram model lacks, before that of its letters.
-   */
-  float unknown_score;
-  /**
-   * Added for each word of a hot phrase.
-   */
-  float hot_word_score;
-  /**
-   * For a grammar, from 0 to 1, and 0.5 by default. At 1, no sentence of the grammar is rejected.
-   */
-  float sensitivity;
-} dunnock_ctc_config;
-
-/**
  * Facts about a listener's last event.
  */
 typedef struct dunnock_listener_result {
@@ -1012,34 +1045,6 @@ typedef struct dunnock_translation {
    */
   uint32_t beam_was_full;
 } dunnock_translation;
-
-/**
- * Settings of a rescorer. They determine the size of its workspace.
- */
-typedef struct dunnock_rescorer_config {
-  /**
-   * The size of this struct. `dunnock_rescorer_config_default` sets it.
-   */
-  uint32_t size;
-  /**
-   * The most words of a source and of a translation, from 1 to 4,096.
-   */
-  uint32_t max_words;
-} dunnock_rescorer_config;
-
-/**
- * Settings of a transliterator.
- */
-typedef struct dunnock_transliterator_config {
-  /**
-   * The size of this struct. `dunnock_transliterator_config_default` sets it.
-   */
-  uint32_t size;
-  /**
-   * `DUNNOCK_SCORING_F32` or `DUNNOCK_SCORING_FIXED`.
-   */
-  uint32_t scoring;
-} dunnock_transliterator_config;
 
 #ifdef __cplusplus
 extern "C" {
@@ -1224,6 +1229,34 @@ int32_t dunnock_listener_create(const struct dunnock_model *model,
                                 const struct dunnock_list_entry *entries,
                                 size_t count,
                                 struct dunnock_listener **listener);
+
+/**
+ * Hosted builds only. `dunnock_rescorer_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_rescorer_create(const struct dunnock_model *model,
+                                const struct dunnock_rescorer_config *config,
+                                struct dunnock_rescorer **rescorer);
+
+/**
+ * Hosted builds only. `dunnock_transliterator_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_transliterator_create(const struct dunnock_model *model,
+                                      const struct dunnock_transliterator_config *config,
+                                      struct dunnock_transliterator **transliterator);
+
+/**
+ * Hosted builds only. `dunnock_ctc_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_ctc_create(const struct dunnock_model *model,
+                           const struct dunnock_ctc_config *config,
+                           struct dunnock_ctc **ctc);
+
+/**
+ * Hosted builds only. `dunnock_interpreter_init` in memory of its own, for `dunnock_destroy` to free.
+ */
+int32_t dunnock_interpreter_create(const struct dunnock_model *model,
+                                   const struct dunnock_interpreter_config *config,
+                                   struct dunnock_interpreter **interpreter);
 
 /**
  * Fills a config with the defaults. Pass `sizeof *config`.

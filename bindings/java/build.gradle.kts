@@ -2,7 +2,7 @@
 plugins { id("com.android.library") }
 
 android {
-    namespace = "dunnock"
+    namespace = "dunnock.android"
     compileSdk = 35
     defaultConfig {
         minSdk = 21

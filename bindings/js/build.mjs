@@ -60,3 +60,5 @@ const options = { env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] };
 const wasm = execFileSync(path("../../.ci/cross-build"), ["wasm32-unknown-unknown", "std,full"], options).trim();
 mkdirSync(path("dist"), { recursive: true });
 copyFileSync(wasm, path("dist/dunnock.wasm"));
+copyFileSync(path("../../docs/web.md"), path("README.md"));
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(path(`../../${name}`), path(`dist/${name}`));

@@ -27,11 +27,26 @@ template <class T> Input<T> contiguous(nb::handle array) {
     return nb::cast<Input<T>>(nb::module_::import_("numpy").attr("ascontiguousarray")(array, type), false);
 }
 
+/// Ids or symbols. Converting them must change no value.
+inline Input<uint32_t> whole_numbers(nb::handle given) {
+    nb::module_ numpy = nb::module_::import_("numpy");
+    nb::object array = numpy.attr("asarray")(given);
+    Input<uint32_t> numbers = contiguous<uint32_t>(array);
+    bool is_same = array.attr("dtype").equal(nb::str("uint32")) || nb::cast<bool>(nb::bool_(numpy.attr("array_equal")(array, array.attr("astype")("uint32"))));
+    if (!is_same || nb::len(array) != numbers.size()) throw nb::value_error("ids and symbols must be one row of whole numbers from 0 to 4294967295");
+    return numbers;
+}
+
 /// Gives a vector's memory to NumPy.
 template <class T> Output<T> to_numpy(std::vector<T> values, std::initializer_list<size_t> shape) {
     auto *kept = new std::vector<T>(std::move(values));
     nb::capsule owner(kept, [](void *vector) noexcept { delete static_cast<std::vector<T> *>(vector); });
     return Output<T>(kept->data(), shape, owner);
+}
+
+template <class T> Output<T> to_numpy(std::vector<T> values) {
+    size_t count = values.size();
+    return to_numpy(std::move(values), {count});
 }
 
 inline Model load(const std::filesystem::path &path, bool checksum) {
@@ -91,8 +106,36 @@ class Samples {
     Input<float> floats_;
 };
 
+/// Keeps a CTC model's scores alive while the library reads them.
+class Scores {
+  public:
+    Scores(ArrayLike scores) : values_(contiguous<float>(scores.given)) {
+        // Networks give a batch of one.
+        if (values_.ndim() != 2 && !(values_.ndim() == 3 && values_.shape(0) == 1))
+            throw nb::value_error("scores must have the shape (frames, tokens)");
+    }
+
+    operator Frames() const { return {values_.data(), values_.shape(values_.ndim() - 2), values_.shape(values_.ndim() - 1)}; }
+
+  private:
+    Input<float> values_;
+};
+
+struct Iterable {
+    nb::handle given;
+};
+
 /// A view of a str's UTF-8 or of bytes.
 struct Text : std::string_view {};
+
+/// Views of several texts, which it keeps alive.
+class Texts : public std::vector<std::string_view> {
+  public:
+    Texts(Iterable texts);
+
+  private:
+    nb::list kept_;
+};
 
 } // namespace dunnock::binding
 
@@ -122,7 +165,17 @@ template <> struct type_caster<dunnock::binding::Text> {
 
 DEFERRED(ModelOrPath, "Model | str | os.PathLike[str]");
 DEFERRED(ArrayLike, "numpy.typing.ArrayLike");
-DEFERRED(Pcm, "numpy.typing.NDArray[typing.Any] | bytes");
+DEFERRED(Pcm, "numpy.typing.NDArray[typing.Any] | bytes | bytearray");
+DEFERRED(Iterable, "collections.abc.Iterable[str | bytes]");
 #undef DEFERRED
 
 } // namespace nanobind::detail
+
+inline dunnock::binding::Texts::Texts(Iterable texts) : kept_(texts.given) {
+    Text text;
+    if (nb::try_cast(texts.given, text)) throw nb::type_error("expected several texts, not one");
+    for (nb::handle item : kept_) {
+        if (!nb::try_cast(item, text)) throw nb::type_error("each text must be a str or bytes");
+        push_back(text);
+    }
+}

@@ -6,21 +6,26 @@
 
 namespace dunnock::binding {
 
-/// An argument as Python passes it, given the type that a method takes.
-template <class T> using Passed = std::conditional_t<std::is_same_v<T, const Samples &>, Pcm, T>;
-/// What it is converted to while the GIL is held.
-template <class T> using Held = std::conditional_t<std::is_same_v<T, const Samples &>, Samples, T &>;
+/// For the type that a method takes: how Python passes it, and what that becomes while the GIL is held.
+template <class P, class H> struct Converted {
+    using Passed = P;
+    using Held = H;
+};
+template <class T> struct Argument : Converted<T, T &> {};
+template <> struct Argument<const Samples &> : Converted<Pcm, Samples> {};
+template <> struct Argument<const Scores &> : Converted<ArrayLike, Scores> {};
+template <> struct Argument<const Texts &> : Converted<Iterable, Texts> {};
 
 template <bool releases, class Body, class... Arguments> auto wrap(Body body, std::tuple<Arguments...> *) {
     using M = Method<Body>;
-    return [body](Guarded<typename M::Object> &self, Passed<Arguments>... passed) {
+    return [body](Guarded<typename M::Object> &self, typename Argument<Arguments>::Passed... passed) {
         auto call = [&](auto &...held) {
             // Nothing takes the GIL while it holds an object's lock, so waiting for either is safe.
             std::optional<nb::gil_scoped_release> released;
             if (releases) released.emplace();
             return M::call(body, self, held...);
         };
-        std::tuple<Held<Arguments>...> held(passed...);
+        std::tuple<typename Argument<Arguments>::Held...> held(passed...);
         return std::apply(call, held);
     };
 }
@@ -76,7 +81,16 @@ nb::class_<Guarded<T>> engine(nb::module_ &module, const char *name, const char 
     return type;
 }
 
-/// A class with a read-only attribute for each field, which prints its values.
+/// Equality, copying and pickling, from `save(value)`, which gives a tuple, and `restore(value, tuple)`.
+template <class T, class Save, class Restore> void add_value_semantics(nb::class_<T> &type, Save save, Restore restore) {
+    auto equal = [save](const T &self, nb::handle other) { return nb::isinstance<T>(other) && save(self).equal(save(nb::cast<const T &>(other))); };
+    type.def("__eq__", equal, nb::arg("other").none())
+        .def("__hash__", [](nb::handle self) { return nb::hash(nb::repr(self)); })
+        .def("__getstate__", save, nb::sig("def __getstate__(self) -> object"))
+        .def("__setstate__", [restore](T &self, nb::tuple values) { restore(*new (&self) T{}, values); }, nb::sig("def __setstate__(self, state: object) -> None"));
+}
+
+/// A class with a read-only attribute for each field, which prints, compares and pickles by value.
 template <class T> void result(nb::module_ &module, const char *about) {
     nb::class_<T> type(module, Fields<T>::name, about);
     for_each_field<T>([&](auto field) {
@@ -90,6 +104,12 @@ template <class T> void result(nb::module_ &module, const char *about) {
             type.def_prop_ro(
                 field.name, [field](const T &self) { return Shown(self.*field.member); }, nb::rv_policy::move);
         }
+    });
+    add_value_semantics<T>(type, [](const T &self) {
+        return std::apply([&](auto... fields) { return nb::make_tuple(self.*fields.member...); }, Fields<T>::all);
+    }, [](T &self, nb::tuple values) {
+        size_t index = 0;
+        for_each_field<T>([&](auto field) { self.*field.member = nb::cast<std::decay_t<decltype(self.*field.member)>>(values[index++]); });
     });
     type.def("__repr__", [](nb::handle self) {
         nb::list parts;

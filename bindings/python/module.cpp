@@ -19,7 +19,7 @@ void add_errors(nb::module_ &module) {
             PyErr_SetString(PyExc_ValueError, closed.what());
         } catch (const std::system_error &failure) {
             if (failure.code() == error_code(DUNNOCK_ERROR_NO_MEMORY)) throw std::bad_alloc();
-            nb::object raised = nb::handle(static_cast<PyObject *>(error))(failure.code().message());
+            nb::object raised = nb::handle(static_cast<PyObject *>(error))(failure.what());
             raised.attr("status") = failure.code().value();
             PyErr_SetObject(static_cast<PyObject *>(error), raised.ptr());
         }
@@ -42,29 +42,49 @@ void add_model(nb::module_ &module) {
 }
 
 void add_state(nb::module_ &module) {
-    auto bytes = [](const State &state) { return nb::bytes(&state, sizeof state); };
-    auto equal = [bytes](const State &self, nb::handle other) {
-        return nb::isinstance<State>(other) && bytes(self).equal(bytes(nb::cast<State>(other)));
+    auto save = [](const State &state) { return nb::make_tuple(nb::bytes(&state, sizeof state)); };
+    auto restore = [](State &state, nb::tuple saved) {
+        nb::bytes bytes(saved[0]);
+        std::memcpy(&state, bytes.data(), std::min(bytes.size(), sizeof state));
     };
-    nb::class_<State>(module, "State", "What a model remembers of the words so far. A new one has no context.")
-        .def("__init__", [](State *self) { *self = {}; })
-        .def(
-            "assign", [](State &self, const State &other) { self = other; }, "other"_a)
+    nb::class_<State> type(module, "State", "What a model remembers of the words so far. A new one has no context.");
+    add_value_semantics(type, save, restore);
+    type.def("__init__", [](State *self) { *self = {}; })
+        .def("assign", [](State &self, const State &other) { self = other; }, "other"_a)
         .def("__copy__", [](const State &self) { return self; })
-        .def("__deepcopy__", [](const State &self, nb::handle) { return self; })
-        .def("__eq__", equal, "other"_a.none())
-        .def("__hash__", [bytes](const State &self) { return nb::hash(bytes(self)); });
+        .def("__lt__", [](const State &self, const State &other) { return std::memcmp(&self, &other, sizeof self) < 0; })
+        .def("__repr__", [save](const State &self) { return nb::str("State({})").format(save(self)[0].attr("hex")()); });
+}
+
+/// As in kenlm, the spellings of the markers are the markers.
+Result<uint32_t> marked_id(const LanguageModel &lm, std::string_view word) {
+    return word == "<s>" ? DUNNOCK_LM_BEGIN : word == "</s>" ? DUNNOCK_LM_END : lm.id(word);
+}
+
+/// Where the first `<s>` or `</s>` that stands as a word is, and its length. That is 0 if there is none.
+std::pair<size_t, size_t> find_marker(std::string_view text) {
+    auto is_edge = [&](size_t at) { return at >= text.size() || static_cast<unsigned char>(text[at]) <= ' '; };
+    for (size_t at = text.find('<'); at != text.npos; at = text.find('<', at + 1))
+        for (std::string_view marker : {"<s>", "</s>"})
+            if (text.substr(at, marker.size()) == marker && is_edge(at - 1) && is_edge(at + marker.size())) return {at, marker.size()};
+    return {text.size(), 0};
 }
 
 Result<double> score_text(const LanguageModel &lm, std::string_view text, bool bos, bool eos) {
-    if (bos && eos) return lm.score(text)->score;
+    if (bos && eos && find_marker(text).second == 0) return lm.score(text)->score;
     State state = bos ? *lm.begin() : State{};
-    double words = lm.score(text, &state)->score;
-    return words + (eos ? lm.advance(state, DUNNOCK_LM_END)->score : 0);
+    double total = 0;
+    while (!text.empty()) {
+        auto [start, length] = find_marker(text);
+        total += lm.score(text.substr(0, start), &state)->score;
+        if (length > 0) total += lm.advance(state, *marked_id(lm, text.substr(start, length)))->score;
+        text.remove_prefix(start + length);
+    }
+    return total + (eos ? lm.advance(state, DUNNOCK_LM_END)->score : 0);
 }
 
 Output<float> score_ids(Guarded<LanguageModel> &self, ArrayLike given, std::optional<State *> state) {
-    Input<uint32_t> ids = contiguous<uint32_t>(given.given);
+    Input<uint32_t> ids = whole_numbers(given.given);
     // NumPy's allocator asks for huge pages, which matters at this speed.
     auto scores = nb::cast<Output<float>>(nb::module_::import_("numpy").attr("empty")(ids.size(), "float32"));
     State moved = state ? **state : self.use([](const LanguageModel &lm) { return lm.begin(); });
@@ -79,7 +99,6 @@ Output<float> score_ids(Guarded<LanguageModel> &self, ArrayLike given, std::opti
 
 void add_lm(nb::module_ &module) {
     using Lm = const LanguageModel &;
-    using Texts = std::vector<std::string>;
     module.attr("UNKNOWN") = DUNNOCK_LM_UNKNOWN;
     module.attr("END") = DUNNOCK_LM_END;
     add_state(module);
@@ -89,7 +108,7 @@ void add_lm(nb::module_ &module) {
         return std::pair(word.score, word.matched);
     };
     auto step = [](Lm lm, const State &before, Text word, State &after) -> Result<float> {
-        return lm.advance(after = before, *lm.id(word))->score;
+        return lm.advance(after = before, *marked_id(lm, word))->score;
     };
     auto sentence = [](Guarded<LanguageModel> &self, Text text, bool bos, bool eos) {
         // A sentence takes about a microsecond, which is less than handing over the GIL.
@@ -100,16 +119,14 @@ void add_lm(nb::module_ &module) {
     auto scores = slow([](Lm lm, const Texts &texts) {
         return each(texts, [&](auto &text) { return score_text(lm, text, true, true); });
     });
-    auto ids = slow([](Lm lm, const Texts &words) { return each(words, [&](auto &word) { return lm.id(word); }); });
+    auto ids = slow([](Lm lm, const Texts &words) { return each(words, [&](auto &word) { return marked_id(lm, word); }); });
     engine<LanguageModel>(module, "Ngrams", "The part of LanguageModel whose scores are natural logarithms.")
         .def_prop_ro("order", quick([](Lm lm) { return lm.order(); }))
         .def_prop_ro("vocabulary_size", quick([](Lm lm) { return lm.vocabulary_size(); }))
-        .def("id", quick([](Lm lm, Text word) { return lm.id(word); }), "word"_a, "The id of a word; 0 if unknown.")
+        .def("id", quick([](Lm lm, Text word) { return marked_id(lm, word); }), "word"_a, "The id of a word; 0 if unknown.")
         .def(
             "ids",
-            [ids](Guarded<LanguageModel> &self, const Texts &words) {
-                return to_numpy(ids(self, words), {words.size()});
-            },
+            [ids](Guarded<LanguageModel> &self, Iterable words) { return to_numpy(ids(self, words)); },
             "words"_a)
         .def("word", quick([](Lm lm, uint32_t id) { return lm.word(id); }), "id"_a)
         .def("begin", quick([](Lm lm) { return lm.begin(); }), "The state at the start of a sentence.")
@@ -119,9 +136,7 @@ void add_lm(nb::module_ &module) {
         .def("score_text", sentence, "text"_a, "bos"_a = true, "eos"_a = true)
         .def(
             "score_batch",
-            [scores](Guarded<LanguageModel> &self, const Texts &texts) {
-                return to_numpy(scores(self, texts), {texts.size()});
-            },
+            [scores](Guarded<LanguageModel> &self, Iterable texts) { return to_numpy(scores(self, texts)); },
             "sentences"_a, "The score of each whole sentence.")
         .def("score_ids", score_ids, "ids"_a, "state"_a = nb::none(),
              "The score of each word. A new sentence begins after the id of </s>.")
@@ -131,22 +146,30 @@ void add_lm(nb::module_ &module) {
              "The likeliest words after the sentence so far that start with `prefix`.");
 }
 
+template <class T> nb::class_<Guarded<T>> translating(nb::module_ &module, const char *name, const char *about) {
+    auto batch = [](T &self, const Texts &texts) { return each(texts, [&](auto &text) { return self.translate(text); }); };
+    auto nbest = [](T &self, Text text) { return reindex(self.nbest(text), text, Unit::code_point); };
+    return engine<T>(module, name, about)
+        .def("translate", slow([](T &self, Text text) { return self.translate(text); }), "text"_a)
+        .def("translate_batch", slow(batch), "texts"_a)
+        .def("nbest", slow(nbest), "text"_a, "The decoder's best `nbest` translations, with phrases and features.")
+        .def("set_glossary", slow([](T &self, Text entries) { return self.set_glossary(entries); }), "entries"_a,
+             "Fixes the translation of phrases: lines of source, tab, target. `glossary_entries` is the most.");
+}
+
 void add_translator(nb::module_ &module) {
     result<Phrase>(module, "A part of a translation and the part of the source that it translates, as indexes.");
     result<Translation>(module, "A translation with its details.");
     result<Feature>(module, "The name and weight of a feature.");
-    auto batch = [](Translator &self, const std::vector<std::string> &texts) {
-        return each(texts, [&](auto &text) { return self.translate(text); });
-    };
-    auto nbest = [](Translator &self, Text text) { return reindex(self.nbest(text), text, Unit::code_point); };
-    engine<Translator>(module, "Translator", "Translates text of any length.")
-        .def("translate", slow([](Translator &self, Text text) { return self.translate(text); }), "text"_a)
-        .def("translate_batch", slow(batch), "texts"_a)
-        .def("nbest", slow(nbest), "text"_a, "Up to `nbest` translations, best first, with phrases and features.")
-        .def("set_glossary", slow([](Translator &self, Text entries) { return self.set_glossary(entries); }),
-             "entries"_a,
-             "Fixes the translation of phrases: lines of source, tab, target. `glossary_entries` is the most.")
+    translating<Translator>(module, "Translator", "Translates text of any length.")
         .def_prop_ro("features", quick([](const Translator &self) { return self.features(); }), nb::rv_policy::move);
+    auto score = [](Rescorer &self, Text source, const Translation &entry, const std::vector<float> &scores) {
+        return self.score(source, entry.text, entry.score, scores);
+    };
+    translating<Rescorer>(module, "Rescorer", "Translates with a model that has a rescorer, which chooses among the N-best.")
+        .def("score", slow(score), "source"_a, "translation"_a, "scores"_a = nb::tuple(), "The new score of an entry of `nbest(source)`, given any scores of your own.");
+    engine<Transliterator>(module, "Transliterator", "Spells words in another script, or as phones.")
+        .def("transliterate", slow([](Transliterator &self, Text word) { return self.transliterate(word); }), "word"_a);
 }
 
 enum Search : uint32_t {};
@@ -158,7 +181,7 @@ void add_parser(nb::module_ &module) {
         .value("PRUNED", Search{DUNNOCK_PARSE_PRUNED});
     result<Node>(module, "A constituent or a word. `parent` is an index, or -1.");
     result<Parse>(module, "A tree in brackets and as nodes, with its score and any meaning.");
-    auto batch = [](Parser &self, const std::vector<std::string> &texts) {
+    auto batch = [](Parser &self, const Texts &texts) {
         return each(texts, [&](auto &text) { return self.parse(text); });
     };
     engine<Parser>(module, "Parser", "Parses a sentence at a time.")
@@ -185,7 +208,7 @@ template <class Work> auto observe(Guarded<Hmm> &self, ArrayLike given, bool as_
     size_t dimensions = self.use([](const Hmm &hmm) { return hmm.dimensions(); });
     bool is_whole = any.dtype().code != nb::dtype<float>().code || any.size() == 0;
     if (!as_scores && dimensions == 0 && is_whole && (any.ndim() == 1 || (any.ndim() == 2 && any.shape(1) == 1))) {
-        Input<uint32_t> symbols = contiguous<uint32_t>(array);
+        Input<uint32_t> symbols = whole_numbers(array);
         return call(Observations::symbols({symbols.data(), symbols.size()}));
     }
     uint32_t kind = as_scores || dimensions == 0 ? DUNNOCK_HMM_SCORES : DUNNOCK_HMM_VECTORS;
@@ -203,9 +226,7 @@ void add_hmm(nb::module_ &module) {
         return observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.decode(all); });
     };
     auto feed = [](Self self, ArrayLike given, bool scores) {
-        auto states = observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.feed(all); });
-        size_t steps = states.size();
-        return to_numpy(std::move(states), {steps});
+        return to_numpy(observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.feed(all); }));
     };
     auto likelihood = [](Self self, ArrayLike given, bool scores) {
         return observe(self, given, scores, [](Hmm &hmm, Observations all) { return hmm.likelihood(all); });
@@ -224,7 +245,7 @@ void add_hmm(nb::module_ &module) {
     define("decode", decode, "The best path of a whole sequence.");
     define("feed", feed, "Goes on with a stream, and gives the states that are now decided.");
     define("likelihood", likelihood, "The log-likelihood over all paths.");
-    define("posteriors", posteriors, "The probability of each state at each of up to `posterior_steps` steps.");
+    define("posteriors", posteriors, "The probability of each state at each step.");
     type.def_prop_ro("states", quick([](const Hmm &hmm) { return hmm.states(); }))
         .def_prop_ro("dimensions", quick([](const Hmm &hmm) { return hmm.dimensions(); }))
         .def("symbol", quick([](const Hmm &hmm, Text word) { return hmm.symbol(word); }), "word"_a)
@@ -235,26 +256,42 @@ void add_hmm(nb::module_ &module) {
         .def("reset", slow([](Hmm &hmm) { return hmm.reset(); }));
 }
 
-template <class T> void add_stream(nb::class_<Guarded<T>> &type) {
-    type.def("feed", slow([](T &self, const Samples &audio) { return self.feed(audio); }), "audio"_a,
-             "Takes more audio, and gives what ended in it.")
+template <class T, class Input> void add_stream(nb::class_<Guarded<T>> &type, const char *input) {
+    type.def("feed", slow([](T &self, const Input &more) { return self.feed(more); }), nb::arg(input), "Takes more, and gives what ended in it.")
         .def("finish", slow([](T &self) { return self.finish(); }), "Ends the stream. Reset before feeding again.")
         .def("reset", slow([](T &self) { return self.reset(); }));
+    if constexpr (!std::is_same_v<T, Listener>)
+        type.def("partial", slow([](T &self) { return self.partial(); }), "The best guess at the utterance so far.");
+    if constexpr (std::is_same_v<T, Recognizer> || std::is_same_v<T, CtcDecoder>)
+        type.def("align", slow([](T &self, const Input &all, Text words) { return self.align(all, words); }), nb::arg(input), "transcript"_a, "The times of known words.");
 }
 
-void add_recognizer(nb::module_ &module) {
+void add_recognizers(nb::module_ &module) {
+    const char *whole = "The utterances of a whole recording.";
     result<Word>(module, "A recognised word, with times from the last reset.");
     result<Alternative>(module, "Another sentence of an N-best list.");
+    result<Slot>(module, "A named part of a command.");
     result<Utterance>(module, "What was said between two pauses.");
-    auto type = engine<Recognizer>(module, "Recognizer", "Dictation of mono audio.");
-    add_stream(type);
-    auto align = [](Recognizer &self, const Samples &audio, Text transcript) { return self.align(audio, transcript); };
-    type.def("transcribe", slow([](Recognizer &self, const Samples &audio) { return self.transcribe(audio); }),
-             "audio"_a, "The utterances of a whole recording.")
-        .def("partial", slow([](Recognizer &self) { return self.partial(); }),
-             "The best guess at the utterance so far.")
-        .def("align", slow(align), "audio"_a, "transcript"_a,
-             "The times of known words. `transcript_words` is the most.");
+    result<Interpretation>(module, "An utterance and its translation.");
+
+    auto recognizer = engine<Recognizer>(module, "Recognizer", "Dictation of mono audio.");
+    add_stream<Recognizer, Samples>(recognizer, "audio");
+    recognizer.def("transcribe", slow([](Recognizer &self, const Samples &all) { return self.transcribe(all); }), "audio"_a, whole);
+
+    auto ctc = engine<CtcDecoder>(module, "CtcDecoder", "Decodes a CTC model's log-probabilities or logits, frames by tokens.");
+    auto favour = [](CtcDecoder &self, const Texts &phrases) {
+        std::string lines;
+        for (std::string_view phrase : phrases) lines.append(phrase) += '\n';
+        return self.set_hot_words(lines);
+    };
+    add_stream<CtcDecoder, Scores>(ctc, "scores");
+    ctc.def("decode", slow([](CtcDecoder &self, const Scores &all) { return self.decode(all); }), "scores"_a, whole)
+        .def("set_hot_words", slow(favour), "phrases"_a, "Favours these phrases, in place of any earlier ones.");
+
+    auto interpreter = engine<Interpreter>(module, "Interpreter", "Recognises and translates mono audio.");
+    add_stream<Interpreter, Samples>(interpreter, "audio");
+    interpreter.def("interpret", slow([](Interpreter &self, const Samples &all) { return self.interpret(all); }), "audio"_a, whole)
+        .def("set_glossary", slow([](Interpreter &self, Text entries) { return self.set_glossary(entries); }), "entries"_a);
 }
 
 } // namespace
@@ -278,11 +315,10 @@ void add_listener(nb::module_ &module) {
         .value("KEYWORD", EventKind::keyword)
         .value("COMMAND", EventKind::command)
         .value("REJECTED", EventKind::rejected);
-    result<Slot>(module, "A named part of a command.");
     result<Event>(module, "A keyword, a command with its intent and slots, or a rejection.");
     auto type = engine<Listener, Listener::Lists>(module, "Listener", "Listens for commands and keywords.",
                                                   "lists"_a = nb::tuple());
-    add_stream(type);
+    add_stream<Listener, Samples>(type, "audio");
     type.def("listen", slow([](Listener &self, const Samples &audio) { return self.listen(audio); }), "audio"_a,
              "The events of a whole recording.");
 }
@@ -297,6 +333,6 @@ NB_MODULE(_native, module) {
     add_translator(module);
     add_parser(module);
     add_hmm(module);
-    add_recognizer(module);
+    add_recognizers(module);
     add_listener(module);
 }

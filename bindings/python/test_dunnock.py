@@ -114,3 +114,34 @@ def test_parser_queries():
     best, failed = parser.parse_batch([sentence, "wumpus the"])
     assert failed is None and parser.count(sentence) == 2 and parser.probability(sentence) > best.score
     assert [node.label for node in parser.pieces("wumpus the") if node.parent < 0] == ["Noun", "Art"]
+
+
+def test_markers_in_text_are_markers_as_in_kenlm():
+    lm = dunnock.LanguageModel(MODELS / "ngrams.dnk")
+    assert lm.score("I would </s>", eos=False) == pytest.approx(lm.score("I would"), abs=1e-4)
+    assert lm.score("<s> I would", bos=False) == pytest.approx(lm.score("<s>", False, False) + lm.score("I would"), abs=1e-4)
+    assert "</s>" in lm and lm.ids(iter(["a<s>", b"</s>"])).tolist() == [dunnock.UNKNOWN, dunnock.END]
+    for ids in [[1.7], [2**32 + 5], [-1], [[1, 2], [3, 4]]]:
+        with pytest.raises(ValueError, match="whole numbers"):
+            lm.score_ids(ids)
+
+
+def test_results_are_values():
+    translator = dunnock.Translator(MODELS / "translator.dnk", nbest=2)
+    first, second = translator.nbest("Where is the station?")
+    assert pickle.loads(pickle.dumps(first)) == first != second
+
+
+def test_alignment_and_posteriors_need_no_setting():
+    aligned = dunnock.Recognizer(MODELS / "dictation.dnk").align(TONES, "w2 w3")
+    assert aligned.complete and [word.text for word in aligned.words] == ["w2", "w3"]
+    assert dunnock.Hmm(MODELS / "gaussians.dnk").posteriors([[0, 1], [2, -1]]).shape == (2, 3)
+
+
+def test_messages_name_the_cause():
+    with pytest.raises(dunnock.Error, match="max_words"):
+        dunnock.Parser(MODELS / "grammar.dnk").parse("pit " * 50)
+    with pytest.raises(dunnock.Error, match="full scale"):
+        dunnock.Recognizer(MODELS / "dictation.dnk").feed(TONES.astype(float))
+    with pytest.raises(dunnock.Error, match="each of the model's tokens"):
+        dunnock.CtcDecoder(MODELS / "ctc.dnk").decode(numpy.zeros((3, 2)))

@@ -199,3 +199,47 @@ pub unsafe extern "C" fn dunnock_listener_create(
         listener
     )
 }
+
+/// Hosted builds only. `dunnock_rescorer_init` in memory of its own, for `dunnock_destroy` to free.
+#[cfg(feature = "translate-extras")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_rescorer_create(
+    model: *const dunnock_model,
+    config: *const crate::translate::rescore::dunnock_rescorer_config,
+    rescorer: *mut *mut crate::translate::rescore::dunnock_rescorer,
+) -> i32 {
+    create!(crate::translate::rescore::dunnock_rescorer_size, crate::translate::rescore::dunnock_rescorer_init, (model, config), rescorer)
+}
+
+/// Hosted builds only. `dunnock_transliterator_init` in memory of its own, for `dunnock_destroy` to free.
+#[cfg(feature = "translate-extras")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_transliterator_create(
+    model: *const dunnock_model,
+    config: *const crate::translate::transliterate::dunnock_transliterator_config,
+    transliterator: *mut *mut crate::translate::transliterate::dunnock_transliterator,
+) -> i32 {
+    create!(crate::translate::transliterate::dunnock_transliterator_size, crate::translate::transliterate::dunnock_transliterator_init, (model, config), transliterator)
+}
+
+/// Hosted builds only. `dunnock_ctc_init` in memory of its own, for `dunnock_destroy` to free.
+#[cfg(feature = "speech")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_ctc_create(
+    model: *const dunnock_model,
+    config: *const crate::speech::ctc::dunnock_ctc_config,
+    ctc: *mut *mut crate::speech::ctc::dunnock_ctc,
+) -> i32 {
+    create!(crate::speech::ctc::dunnock_ctc_size, crate::speech::ctc::dunnock_ctc_init, (model, config), ctc)
+}
+
+/// Hosted builds only. `dunnock_interpreter_init` in memory of its own, for `dunnock_destroy` to free.
+#[cfg(all(feature = "speech", feature = "translate"))]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dunnock_interpreter_create(
+    model: *const dunnock_model,
+    config: *const crate::interpret::dunnock_interpreter_config,
+    interpreter: *mut *mut crate::interpret::dunnock_interpreter,
+) -> i32 {
+    create!(crate::interpret::dunnock_interpreter_size, crate::interpret::dunnock_interpreter_init, (model, config), interpreter)
+}

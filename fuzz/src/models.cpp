@@ -31,6 +31,15 @@ std::vector<int16_t> tones() {
     return samples;
 }
 
+/// Scores for a blank, a space and 27 letters.
+std::vector<float> letters(std::string_view text) {
+    std::vector<float> scores;
+    for (char letter : text)
+        for (int token = 0; token < 29; token++)
+            scores.push_back(token == (letter == '_' ? 0 : letter == '|' ? 1 : letter - 'a' + 2) ? 0.f : -3.f - (token + letter) % 7);
+    return scores;
+}
+
 void use_text(const Model &model, uint32_t scoring) {
     const char *text = "I would like the wumpus, Zoë Smith. Where is it? Москва 7:45";
     with<LanguageModel>(model, scored<LanguageModel>(scoring), [&](LanguageModel &lm) {
@@ -42,6 +51,10 @@ void use_text(const Model &model, uint32_t scoring) {
         ignore(translator.set_glossary("the\tle"), translator.translate(text), translator.nbest(text),
                translator.features());
     });
+    with<Transliterator>(model, scored<Transliterator>(scoring), [](Transliterator &speller) { ignore(speller.transliterate("Чашеку")); });
+    auto rescoring = scored<Rescorer>(scoring);
+    rescoring.nbest = 4;
+    if (Result<Rescorer> rescorer = Rescorer::create(model, rescoring)) ignore(rescorer->translate("I do not see (Шуба)."));
     auto parsing = scored<Parser>(scoring);
     parsing.trees = 3, parsing.max_words = 10, parsing.counting = 1;
     with<Parser>(model, parsing, [](Parser &parser) {
@@ -68,6 +81,16 @@ void use_speech(const Model &model, uint32_t scoring) {
     dictation.nbest = 3, dictation.transcript_words = 4, dictation.cache_bytes = 64 << 10, dictation.max_active = 200;
     with<Recognizer>(model, dictation, [](Recognizer &recognizer) {
         ignore(recognizer.feed(samples), recognizer.partial(), recognizer.finish(), recognizer.align(samples, "w1 w2"));
+    });
+    auto interpreting = scored<Interpreter>(scoring);
+    interpreting.cache_bytes = 64 << 10, interpreting.max_active = 200;
+    with<Interpreter>(model, interpreting, [](Interpreter &interpreter) { ignore(interpreter.interpret(samples)); });
+    auto decoding = scored<CtcDecoder>(scoring);
+    decoding.nbest = 3, decoding.transcript_bytes = 64;
+    with<CtcDecoder>(model, decoding, [](CtcDecoder &decoder) {
+        static const std::vector<float> scores = letters("__go|forwad|t_e_n|meters_");
+        Frames frames{scores.data(), scores.size() / 29, 29};
+        ignore(decoder.set_hot_words("ten men\nzed"), decoder.decode(frames), decoder.align(frames, "go forward"));
     });
     auto commands = scored<Listener>(scoring);
     commands.sensitivity = 1;

@@ -112,7 +112,7 @@ class Hmm : public detail::Object<Hmm, dunnock_hmm, dunnock_hmm_config, dunnock_
         return sum->likelihood;
     }
 
-    /// The sequence must fit the config's `posterior_steps`.
+    /// A sequence longer than the config's `posterior_steps` gets a workspace of its own.
     Result<Posteriors> posteriors(Observations observations) {
         Result<size_t> count = states();
         DUNNOCK_TRY(count);
@@ -145,7 +145,14 @@ class Hmm : public detail::Object<Hmm, dunnock_hmm, dunnock_hmm_config, dunnock_
     Result<Posteriors> forward_backward(Observations observations, size_t columns) {
         Result<dunnock_hmm_input> input = to_input(observations);
         DUNNOCK_TRY(input);
-        if (columns > 0 && input->steps > config().posterior_steps) return error_code(DUNNOCK_ERROR_PAST_LIMIT);
+        if (columns > 0 && input->steps > config().posterior_steps) {
+            if (input->steps > UINT32_MAX) return error_code(DUNNOCK_ERROR_PAST_LIMIT);
+            Config roomy = config();
+            roomy.posterior_steps = static_cast<uint32_t>(input->steps);
+            Result<Hmm> other = create(model(), roomy);
+            DUNNOCK_TRY(other);
+            return other->forward_backward(observations, columns);
+        }
         std::vector<float> table(input->steps * columns);
         dunnock_hmm_result result;
         DUNNOCK_TRY(dunnock_hmm_posteriors(get(), &*input, table.data(), table.size(), &result));

@@ -104,6 +104,21 @@ template <class T, class Write> int32_t read_array(std::vector<T> &items, size_t
     return status == DUNNOCK_ERROR_SHORT_BUFFER ? write(items.data(), items.size(), &count) : status;
 }
 
+/// A glossary that the library borrows. Unlike a string's, its bytes stay put when its owner moves.
+class Glossary {
+  public:
+    template <class Handle, class Set> Result<void> set(Handle *handle, Set set, std::string_view entries) {
+        std::vector<char> kept(entries.begin(), entries.end());
+        int32_t status = set(handle, kept.data(), kept.size());
+        entries_.swap(kept);
+        if (status == DUNNOCK_ERROR_PAST_LIMIT) return {error_code(status), "there are more lines than glossary_entries"};
+        return explain(status, DUNNOCK_ERROR_BAD_ARGUMENT, "each line must have a source, a tab and a target");
+    }
+
+  private:
+    std::vector<char> entries_;
+};
+
 /// A handle, with the workspace and the model that it needs. Once it is moved from, its calls give NULL_POINTER.
 template <class Self, class Handle, class Settings, auto defaults, auto size, auto init> class Object {
   public:
@@ -147,6 +162,7 @@ template <class Self, class Handle, class Settings, auto defaults, auto size, au
     /// The handle, for calls of the C API.
     Handle *get() const { return handle_.get(); }
     const Config &config() const { return config_; }
+    const Model &model() const { return model_; }
 
   private:
     struct Forget {

@@ -46,12 +46,7 @@ class Translator
     }
 
     /// Sets phrases that must be translated in a given way: lines of source, tab, target.
-    Result<void> set_glossary(std::string_view entries) {
-        std::vector<char> kept(entries.begin(), entries.end());
-        int32_t status = dunnock_translator_set_glossary(get(), kept.data(), kept.size());
-        glossary_.swap(kept);
-        return error_code(status);
-    }
+    Result<void> set_glossary(std::string_view entries) { return glossary_.set(get(), dunnock_translator_set_glossary, entries); }
 
     Result<std::vector<Feature>> features() const {
         std::vector<Feature> features;
@@ -104,8 +99,70 @@ class Translator
         place.phrase_capacity = translation.phrases.size();
     }
 
-    /// The library borrows it. Unlike a string's, its bytes stay put when the translator moves.
-    std::vector<char> glossary_;
+    friend class Rescorer;
+    detail::Glossary glossary_;
+};
+
+/// Translates with a model that has a rescorer, which chooses among each sentence's best translations.
+class Rescorer {
+    struct Judge : detail::Object<Judge, dunnock_rescorer, dunnock_rescorer_config, dunnock_rescorer_config_default,
+                                  dunnock_rescorer_size, dunnock_rescorer_init> {};
+
+  public:
+    struct Config : Translator::Config {
+        Config() { nbest = 100; }
+        uint32_t max_words = Judge::Config().max_words;
+    };
+
+    static Result<Rescorer> create(const Model &model, const Config &config = {}) {
+        Judge::Config judging;
+        judging.max_words = config.max_words;
+        Result<Judge> judge = Judge::create(model, judging);
+        DUNNOCK_TRY(judge);
+        Result<Translator> translator = Translator::create(model, config);
+        DUNNOCK_TRY(translator);
+        return Rescorer(std::move(*judge), std::move(*translator));
+    }
+
+    Result<std::string> translate(std::string_view text) {
+        std::string translation;
+        DUNNOCK_TRY(detail::read_text(translation, Translator::room_for(text), [&](auto... out) {
+            return dunnock_rescorer_translate(judge_.get(), translator_.get(), text.data(), text.size(), out...);
+        }));
+        return translation;
+    }
+
+    /// The decoder's own list, to be given to `score`.
+    Result<std::vector<Translation>> nbest(std::string_view text) { return translator_.nbest(text); }
+
+    Result<void> set_glossary(std::string_view entries) { return translator_.set_glossary(entries); }
+
+    /// The new score of an entry of that list. `scores` are the caller's own: none, or those it was tuned with.
+    Result<float> score(std::string_view source, std::string_view text, float decoder_score, Span<const float> scores = {}) {
+        float score;
+        DUNNOCK_TRY(dunnock_rescorer_set_source(judge_.get(), source.data(), source.size()));
+        int32_t status = dunnock_rescorer_score(judge_.get(), text.data(), text.size(), decoder_score, scores.data(), scores.size(), &score);
+        DUNNOCK_TRY(detail::explain(status, DUNNOCK_ERROR_BAD_ARGUMENT, "the model was tuned with another number of scores"));
+        return score;
+    }
+
+  private:
+    Rescorer(Judge judge, Translator translator) : judge_(std::move(judge)), translator_(std::move(translator)) {}
+
+    Judge judge_;
+    Translator translator_;
+};
+
+class Transliterator : public detail::Object<Transliterator, dunnock_transliterator, dunnock_transliterator_config,
+    dunnock_transliterator_config_default, dunnock_transliterator_size, dunnock_transliterator_init> {
+  public:
+    /// One word in the other script, or as phones between spaces.
+    Result<std::string> transliterate(std::string_view word) {
+        std::string spelling;
+        auto write = [&](auto... out) { return dunnock_transliterate(get(), word.data(), word.size(), out...); };
+        DUNNOCK_TRY(detail::read_text(spelling, 255, write));
+        return spelling;
+    }
 };
 
 } // namespace dunnock

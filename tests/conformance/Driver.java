@@ -39,6 +39,7 @@ class Driver {
         for (Utterance utterance : utterances) {
             print(utterance.text(), utterance.score());
             for (Word word : utterance.words()) out.printf(" %s:%d-%d", word.text(), word.startMs(), word.endMs());
+            for (Slot slot : utterance.slots()) out.printf(" %s=%s", slot.name(), slot.value());
         }
     }
 
@@ -84,6 +85,24 @@ class Driver {
                     print(event.text(), event.score());
                     out.printf(" %s %s", event.kind().name().toLowerCase(), event.intent());
                     for (Slot slot : event.slots()) out.printf(" %s=%s", slot.name(), slot.value());
+                }
+            }
+            case "rescore" -> {
+                Rescorer rescorer = new Rescorer(model, fixed(new Rescorer.Options()));
+                out.print("\t" + rescorer.translate(input));
+                Translation best = rescorer.nbest("Thank you.").get(0);
+                print(best.text(), rescorer.score("Thank you.", best));
+            }
+            case "spell" -> out.print("\t" + new Transliterator(model, fixed(new Transliterator.Options())).transliterate(input));
+            case "ctc" -> {
+                FloatBuffer scores = ByteBuffer.wrap(bytes(input)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+                float[] copy = FloatBuffer.allocate(scores.remaining()).put(scores).array();
+                print(new CtcDecoder(model, fixed(new CtcDecoder.Options())).decode(copy, 29));
+            }
+            case "interpret" -> {
+                for (Interpretation said : new Interpreter(model, fixed(new Interpreter.Options())).interpret(samples(input))) {
+                    print(said.transcript(), said.score());
+                    out.print(" " + said.translation());
                 }
             }
             default -> throw new AssertionError(kind);

@@ -13,14 +13,18 @@
 #define WITH_HMM 4
 #define WITH_DICTATION 5
 #define WITH_COMMANDS 6
+#define WITH_CTC 7
+#define WITH_EXTRAS 8
+#define WITH_INTERPRETER 9
 #ifndef ONLY
 #define ONLY 0
 #endif
 #define HAS(engine) (ONLY == 0 || ONLY == WITH_##engine)
 
-static uint32_t model_bytes[100 * 1024];
+static uint32_t model_bytes[128 * 1024];
 static unsigned char workspace[3 << 20];
 static int16_t samples[64 * 1024];
+static float scores[2048];
 static char text[4096];
 static dunnock_model model;
 
@@ -145,16 +149,24 @@ static void print_words(const dunnock_asr_word *words, size_t count) {
                (unsigned long)word->end_ms);
 }
 
-static void print_utterance(const dunnock_asr *asr) {
-    static dunnock_asr_word words[64];
-    dunnock_asr_result result;
-    size_t count;
-    CHECK(dunnock_asr_words(asr, 0, words, 64, &count));
-    CHECK(dunnock_asr_describe(asr, 0, &result));
-    CHECK(dunnock_asr_text(asr, 0, text, sizeof text, NULL));
-    if (count > 0) print_scored(text, result.score);
-    print_words(words, count);
-}
+#define PRINT_UTTERANCE(T)                                                                                             \
+    do {                                                                                                               \
+        static dunnock_asr_word words[64];                                                                             \
+        dunnock_asr_result result;                                                                                     \
+        size_t found;                                                                                                  \
+        CHECK(dunnock_##T##_words(T, 0, words, 64, &found));                                                           \
+        CHECK(dunnock_##T##_describe(T, 0, &result));                                                                  \
+        CHECK(dunnock_##T##_text(T, 0, text, sizeof text, NULL));                                                      \
+        if (found > 0) print_scored(text, result.score);                                                               \
+        print_words(words, found);                                                                                     \
+    } while (0)
+
+#define PRINT_SLOTS(T, count)                                                                                          \
+    for (uint32_t index = 0; index < count; index++) {                                                                 \
+        dunnock_slot slot;                                                                                             \
+        CHECK(dunnock_##T##_slot(T, index, &slot, text, sizeof text, NULL));                                           \
+        printf(" %.*s=%s", (int)slot.name_length, slot.name, text);                                                    \
+    }
 
 static void transcribe(char *input) {
     size_t count = read_file(input, samples, sizeof samples) / sizeof *samples, taken;
@@ -165,7 +177,7 @@ static void transcribe(char *input) {
     for (size_t done = 0; ended; done += taken) {
         CHECK(dunnock_asr_feed(asr, samples + done, count - done, &taken, &ended));
         if (!ended) CHECK(dunnock_asr_finish(asr));
-        print_utterance(asr);
+        PRINT_UTTERANCE(asr);
     }
 }
 
@@ -178,11 +190,7 @@ static void print_event(const dunnock_listener *listener, uint32_t event) {
                        : event == DUNNOCK_EVENT_COMMAND ? "command"
                                                         : "rejected";
     printf(" %s %.*s", kind, (int)result.intent_length, result.intent);
-    for (uint32_t index = 0; index < result.slots; index++) {
-        dunnock_slot slot;
-        CHECK(dunnock_listener_slot(listener, index, &slot, text, sizeof text, NULL));
-        printf(" %.*s=%s", (int)slot.name_length, slot.name, text);
-    }
+    PRINT_SLOTS(listener, result.slots);
 }
 
 static void listen(char *input) {
@@ -197,6 +205,66 @@ static void listen(char *input) {
     while (CHECK(dunnock_listener_finish(listener, &event)), event) print_event(listener, event);
 }
 
+static void rescore(char *input) {
+    static unsigned char room[256 * 1024];
+    dunnock_rescorer *rescorer;
+    CONFIG(translator);
+    config.nbest = 100;
+    INIT(translator);
+    CHECK(dunnock_rescorer_init(room, sizeof room, &model, NULL, &rescorer));
+    CHECK(dunnock_rescorer_translate(rescorer, translator, input, strlen(input), text, sizeof text, NULL));
+    printf("\t%s", text);
+
+    dunnock_translation best = {.text = text, .text_capacity = sizeof text};
+    size_t count;
+    float score;
+    CHECK(dunnock_translate_nbest(translator, "Thank you.", 10, &best, 1, &count));
+    CHECK(dunnock_rescorer_set_source(rescorer, "Thank you.", 10));
+    CHECK(dunnock_rescorer_score(rescorer, text, best.text_length, best.score, NULL, 0, &score));
+    print_scored(text, score);
+}
+
+static void spell(char *input) {
+    CONFIG(transliterator);
+    INIT(transliterator);
+    CHECK(dunnock_transliterate(transliterator, input, strlen(input), text, sizeof text, NULL));
+    printf("\t%s", text);
+}
+
+static void decode_letters(char *input) {
+    size_t width = 29, count = read_file(input, scores, sizeof scores) / sizeof *scores / width, taken;
+    dunnock_listener_result command;
+    uint32_t ended = 1;
+    CONFIG(ctc);
+    INIT(ctc);
+    for (size_t done = 0; ended; done += taken) {
+        CHECK(dunnock_ctc_feed(ctc, scores + done * width, count - done, width, &taken, &ended));
+        if (!ended) CHECK(dunnock_ctc_finish(ctc));
+        PRINT_UTTERANCE(ctc);
+        CHECK(dunnock_ctc_command(ctc, &command));
+        PRINT_SLOTS(ctc, command.slots);
+    }
+}
+
+static void interpret(char *input) {
+    size_t count = read_file(input, samples, sizeof samples) / sizeof *samples, taken, length;
+    dunnock_asr_result result;
+    uint32_t ended = 1;
+    CONFIG(interpreter);
+    config.cache_bytes = 256 * 1024;
+    INIT(interpreter);
+    for (size_t done = 0; ended; done += taken) {
+        CHECK(dunnock_interpreter_feed(interpreter, samples + done, count - done, &taken, &ended));
+        if (!ended) CHECK(dunnock_interpreter_finish(interpreter));
+        CHECK(dunnock_interpreter_describe(interpreter, &result));
+        CHECK(dunnock_interpreter_transcript(interpreter, text, sizeof text, &length));
+        if (length == 0) continue;
+        print_scored(text, result.score);
+        CHECK(dunnock_interpreter_translation(interpreter, text, sizeof text, NULL));
+        printf(" %s", text);
+    }
+}
+
 static const struct {
     const char *name;
     void (*run)(char *input);
@@ -209,6 +277,7 @@ static const struct {
     {"decode", HAS(HMM) ? decode : NULL},
     {"transcribe", HAS(DICTATION) ? transcribe : NULL},
     {"listen", HAS(COMMANDS) ? listen : NULL},
+{"rescore", HAS(EXTRAS) ? rescore : NULL}, {"spell", HAS(EXTRAS) ? spell : NULL}, {"ctc", HAS(CTC) ? decode_letters : NULL}, {"interpret", HAS(INTERPRETER) ? interpret : NULL},
 };
 
 /* Ends the text at `separator`, and gives what follows. */

@@ -38,6 +38,7 @@ void print(const std::vector<Utterance> &utterances) {
         print(utterance.text, utterance.score);
         for (const Word &word : utterance.words)
             std::cout << ' ' << word.text << ':' << word.start_ms << '-' << word.end_ms;
+        for (const Slot &slot : utterance.slots) std::cout << ' ' << slot.name << '=' << slot.value;
     }
 }
 
@@ -80,6 +81,19 @@ void run(const std::string &kind, const Model &model, const std::string &input) 
         auto config = fixed<Listener>();
         config.sensitivity = 1;
         print(*Listener::create(model, config, {{"name", "Zoë", "A B C"}})->listen(read<int16_t>(input)));
+    } else if (kind == "rescore") {
+        Rescorer rescorer = *Rescorer::create(model, fixed<Rescorer>());
+        std::cout << '\t' << *rescorer.translate(input);
+        Translation best = rescorer.nbest("Thank you.")->at(0);
+        print(best.text, *rescorer.score("Thank you.", best.text, best.score));
+    } else if (kind == "spell") {
+        std::cout << '\t' << *Transliterator::create(model, fixed<Transliterator>())->transliterate(input);
+    } else if (kind == "ctc") {
+        std::vector<float> scores = read<float>(input);
+        print(*CtcDecoder::create(model, fixed<CtcDecoder>())->decode({scores.data(), scores.size() / 29, 29}));
+    } else if (kind == "interpret") {
+        for (auto &said : *Interpreter::create(model, fixed<Interpreter>())->interpret(read<int16_t>(input)))
+            print(said.transcript, said.score), std::cout << ' ' << said.translation;
     }
 }
 

@@ -4,12 +4,12 @@ import * as dunnock from "../../bindings/js/dist/index.js";
 
 const bits = (score) => new Uint32Array(Float32Array.of(score).buffer)[0].toString(16).padStart(8, "0");
 const scored = (text, score) => `${text} ${bits(score)}`;
-const samples = (path) => new Int16Array(new Uint8Array(readFileSync(path)).buffer);
-const utterance = (found) =>
-  scored(found.text, found.score) + found.words.map((w) => ` ${w.text}:${w.startMs}-${w.endMs}`).join("");
-const event = (found) =>
-  `${scored(found.text, found.score)} ${found.kind} ${found.intent}` +
-  found.slots.map((s) => ` ${s.name}=${s.value}`).join("");
+const bytes = (path) => new Uint8Array(readFileSync(path)).buffer;
+const samples = (path) => new Int16Array(bytes(path));
+const slots = (found) => found.slots.map((slot) => ` ${slot.name}=${slot.value}`).join("");
+const words = (found) => found.words.map((word) => ` ${word.text}:${word.startMs}-${word.endMs}`).join("");
+const utterance = (found) => scored(found.text, found.score) + words(found) + slots(found);
+const event = (found) => `${scored(found.text, found.score)} ${found.kind} ${found.intent}${slots(found)}`;
 
 const kinds = {
   score: (make, text) => [scored(text, make("LanguageModel").score(text))],
@@ -39,6 +39,14 @@ const kinds = {
     })
       .listen(samples(path))
       .map(event),
+  rescore(make, text) {
+    const rescorer = make("Rescorer");
+    const [best] = rescorer.nbest("Thank you.");
+    return [rescorer.translate(text), scored(best.text, rescorer.score("Thank you.", best))];
+  },
+  spell: (make, word) => [make("Transliterator").transliterate(word)],
+  ctc: (make, path) => make("CtcDecoder").decode(new Float32Array(bytes(path)), 29).map(utterance),
+  interpret: (make, path) => make("Interpreter").interpret(samples(path)).map((said) => `${scored(said.transcript, said.score)} ${said.translation}`),
 };
 
 for (const line of readFileSync("cases.tsv", "utf8").split("\n").slice(0, -1)) {

@@ -11,17 +11,19 @@ def scored(text, score):
     return f"{text} {struct.pack('>f', score).hex()}"
 
 
+def slots(found):
+    return "".join(f" {slot.name}={slot.value}" for slot in found.slots)
+
+
 def utterances(found):
     for utterance in found:
-        yield scored(utterance.text, utterance.score) + "".join(
-            f" {w.text}:{w.start_ms}-{w.end_ms}" for w in utterance.words
-        )
+        words = "".join(f" {w.text}:{w.start_ms}-{w.end_ms}" for w in utterance.words)
+        yield scored(utterance.text, utterance.score) + words + slots(utterance)
 
 
 def events(found):
     for event in found:
-        slots = "".join(f" {slot.name}={slot.value}" for slot in event.slots)
-        yield f"{scored(event.text, event.score)} {event.kind.name.lower()} {event.intent}{slots}"
+        yield f"{scored(event.text, event.score)} {event.kind.name.lower()} {event.intent}{slots(event)}"
 
 
 def run(kind, model, text):
@@ -49,6 +51,17 @@ def run(kind, model, text):
         case "listen":
             listener = make(dunnock.Listener, sensitivity=1, lists=[("name", "Zoë", "A B C")])
             return events(listener.listen(numpy.fromfile(text, "int16")))
+        case "rescore":
+            rescorer = make(dunnock.Rescorer)
+            best = rescorer.nbest("Thank you.")[0]
+            return [rescorer.translate(text), scored(best.text, rescorer.score("Thank you.", best))]
+        case "spell":
+            return [make(dunnock.Transliterator).transliterate(text)]
+        case "ctc":
+            return utterances(make(dunnock.CtcDecoder).decode(numpy.fromfile(text, "float32").reshape(-1, 29)))
+        case "interpret":
+            found = make(dunnock.Interpreter).interpret(numpy.fromfile(text, "int16"))
+            return [f"{scored(said.transcript, said.score)} {said.translation}" for said in found]
 
 
 for line in Path("cases.tsv").read_text("utf-8").splitlines():

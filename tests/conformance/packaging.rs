@@ -64,12 +64,16 @@ fn the_c_examples_are_clean_under_address_sanitizer_and_valgrind() {
         return;
     }
     let (scratch, tones) = (Scratch::new(), std::fs::read(models().join("tones.raw")).unwrap());
-    let examples: [(&str, &str, &[u8]); 6] = [
+    let letters = std::fs::read(models().join("letters.f32")).unwrap();
+    let examples: [(&str, &str, &[u8]); _] = [
         ("cmake/first.c", "translator.dnk Hello", b""),
         ("translate.c", "translator.dnk", b"Where is the station?\n\nZo\xc3\xab\n"),
         ("predict.c", "ngrams.dnk I wo", b""),
         ("parse.c", "grammar.dnk", b"the wumpus is dead\nwumpus the\n"),
         ("transcribe.c", "dictation.dnk", &tones),
+        ("interpreter.c", "interpreter.dnk", &tones),
+        ("ctc.c", "ctc.dnk", &letters),
+        ("rescore.c", "rescorer.dnk", b"Where is the station?\n"),
         ("listen.c", "wake.dnk", &tones),
     ];
     for (source, arguments, input) in examples {

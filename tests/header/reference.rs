@@ -31,7 +31,7 @@ fn entry(comment: &str, declaration: &str) -> (usize, bool, String) {
     let name = words.find(|word| word.to_lowercase().starts_with("dunnock_")).unwrap();
     let about = uncomment(comment);
     let (is_item, text) = if let Some(value) = declaration.strip_prefix(&format!("#define {name} ")) {
-        (true, format!("- `{name}` ({value}): {about}\n"))
+        (true, format!("- `{name}` ({}): {about}\n", value.trim()))
     } else if declaration.contains('(') && !declaration.contains('{') {
         let line = declaration.split_whitespace().collect::<Vec<_>>().join(" ").replace("struct ", "");
         (false, format!("\n### {name}\n\n`{line}`\n\n{about}\n"))

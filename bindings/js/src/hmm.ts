@@ -1,5 +1,5 @@
 import * as abi from "./abi.js";
-import { c, check, floats, integers, scoped, store, stored, unsigned, type Arena, type Write } from "./memory.js";
+import { c, check, floats, integers, scoped, store, stored, toFloats, toIntegers, unsigned, type Arena, type Write } from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 /** The values of a sequence, step after step. `scores` has a log-likelihood for each state. */
@@ -23,17 +23,13 @@ function path(arena: Arena, capacity: number, write: Write): Path {
 }
 
 /** Decodes a hidden Markov model. */
-export class Hmm extends Engine {
-  readonly #window: number;
-
+export class Hmm extends Engine<abi.hmmConfig> {
   constructor(model: Model, options: Options<abi.hmmConfig> = {}) {
     super(model, options, {
       config: abi.hmmConfig,
       defaults: c.dunnock_hmm_config_default,
       create: c.dunnock_hmm_create,
     });
-    this.#window =
-      options.window ?? stored(abi.hmmConfig, (out) => c.dunnock_hmm_config_default(out, abi.hmmConfig.bytes)).window;
   }
 
   get states(): number {
@@ -71,18 +67,18 @@ export class Hmm extends Engine {
   /** Goes on with a stream, and gives the states that are now decided. */
   feed(observations: Observations): Uint32Array {
     return this.#observe(observations, (arena, input, steps) =>
-      integers(...arena.fill(4, steps + this.#window, (...out) => c.dunnock_hmm_feed(this.handle, input, ...out))),
+      integers(...arena.fill(4, steps + this.settings.window, (...out) => c.dunnock_hmm_feed(this.handle, input, ...out))),
     );
   }
 
   /** The best guess at the undecided steps. */
   partial(): Path {
-    return scoped((arena) => path(arena, this.#window, (...out) => c.dunnock_hmm_partial(this.handle, ...out)));
+    return scoped((arena) => path(arena, this.settings.window, (...out) => c.dunnock_hmm_partial(this.handle, ...out)));
   }
 
   /** Ends the stream, and gives its remaining steps. */
   finish(): Path {
-    return scoped((arena) => path(arena, this.#window, (...out) => c.dunnock_hmm_finish(this.handle, ...out)));
+    return scoped((arena) => path(arena, this.settings.window, (...out) => c.dunnock_hmm_finish(this.handle, ...out)));
   }
 
   reset(): void {
@@ -96,12 +92,12 @@ export class Hmm extends Engine {
     );
   }
 
-  /** For each of up to `posteriorSteps` steps in turn, the probability of each state. */
+  /** For each step in turn, the probability of each state. */
   posteriors(observations: Observations): Float32Array {
     return this.#observe(observations, (arena, input, steps) => {
       const count = steps * this.states;
       const table = arena.allocate(4 * count);
-      stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(this.handle, input, table, count, out));
+      this.withRoom("posteriorSteps", steps, (handle) => stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(handle, input, table, count, out)));
       return floats(table, count);
     });
   }
@@ -109,10 +105,10 @@ export class Hmm extends Engine {
   #observe<T>(given: Observations, work: (arena: Arena, input: number, steps: number) => T): T {
     const [kind, values, width] =
       "symbols" in given
-        ? [abi.HMM_SYMBOLS, new Uint32Array(given.symbols), 1]
+        ? [abi.HMM_SYMBOLS, toIntegers(given.symbols), 1]
         : "vectors" in given
-          ? [abi.HMM_VECTORS, new Float32Array(given.vectors), this.dimensions || 1]
-          : [abi.HMM_SCORES, "scores" in given ? new Float32Array(given.scores) : undefined, this.states];
+          ? [abi.HMM_VECTORS, toFloats(given.vectors), this.dimensions || 1]
+          : [abi.HMM_SCORES, "scores" in given ? toFloats(given.scores) : undefined, this.states];
     if (!values) throw new TypeError("observations must have symbols, vectors or scores");
     if (values.length % width !== 0) throw new RangeError(`each step must have ${width} values`);
     return scoped((arena) => {

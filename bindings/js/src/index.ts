@@ -3,14 +3,8 @@ export { LanguageModel, type Prediction, type State } from "./lm.js";
 export { DunnockError, initialize } from "./memory.js";
 export { Model, type Options } from "./model.js";
 export { Parser, type Node, type Parse, type ParserOptions } from "./parse.js";
-export {
-  Listener,
-  Recognizer,
-  type Audio,
-  type Event,
-  type ListEntry,
-  type Slot,
-  type Utterance,
-  type Word,
-} from "./speech.js";
-export { Translator, type Feature, type Phrase, type Translation } from "./translate.js";
+export { CtcDecoder } from "./ctc.js";
+export { Listener, type ListEntry } from "./listener.js";
+export { Interpreter, Recognizer, type Interpretation } from "./speech.js";
+export type { Audio, Event, Slot, Utterance, Word } from "./stream.js";
+export { Rescorer, Translator, Transliterator, type Feature, type Phrase, type Translation } from "./translate.js";

@@ -1,5 +1,5 @@
 import * as abi from "./abi.js";
-import { c, check, integers, scoped, stored, unsigned, type Arena } from "./memory.js";
+import { c, check, integers, scoped, stored, toIntegers, unsigned, type Arena } from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 export interface Prediction {
@@ -14,7 +14,7 @@ const STATE_WORDS = abi.lmState.bytes / 4;
 const BLOCK = 4096;
 
 /** An n-gram model. Scores are natural logarithms. */
-export class LanguageModel extends Engine {
+export class LanguageModel extends Engine<abi.lmConfig> {
   /** The id of every unknown word. */
   static readonly UNKNOWN: number = abi.LM_UNKNOWN;
   /** The id that ends a sentence. */
@@ -53,7 +53,7 @@ export class LanguageModel extends Engine {
   /** Scores words in turn, and moves `state` past them. A new sentence begins after each `END`. */
   scoreIds(ids: Uint32Array | readonly number[], state: State = this.begin()): Float32Array {
     if (!(state instanceof Uint32Array) || state.length !== STATE_WORDS) throw new TypeError("that is not a state");
-    const [words, scores] = [ids instanceof Uint32Array ? ids : Uint32Array.from(ids), new Float32Array(ids.length)];
+    const [words, scores] = [toIntegers(ids), new Float32Array(ids.length)];
     return scoped((arena) => {
       const [moved, input, output] = [arena.copy(state), arena.allocate(4 * BLOCK), arena.allocate(8 * BLOCK)];
       const [block, pairs] = [

@@ -6,9 +6,9 @@ import * as abi from "./abi.js";
 export class DunnockError extends Error {
   override readonly name = "DunnockError";
 
-  constructor(readonly status: number) {
+  constructor(readonly status: number, cause?: string) {
     const start = c.dunnock_status_text(status);
-    super(text(start, new Uint8Array(c.memory.buffer, start).indexOf(0)));
+    super((cause ? `${cause}: ` : "") + text(start, new Uint8Array(c.memory.buffer, start).indexOf(0)));
   }
 }
 
@@ -40,8 +40,21 @@ function view(): DataView {
   return cached.buffer === buffer ? cached : (cached = new DataView(buffer));
 }
 
-export function check(status: number): void {
-  if (status !== abi.OK) throw new DunnockError(status);
+/** `causes` say more about the statuses that a call is known for. */
+export function check(status: number, causes?: Record<number, string>): void {
+  if (status !== abi.OK) throw new DunnockError(status, causes?.[status]);
+}
+
+/** Ids or symbols, which must keep their values. */
+export function toIntegers(values: ArrayLike<number>): Uint32Array {
+  if (values instanceof Uint32Array) return values;
+  if (typeof values !== "object") throw new TypeError("expected an array of numbers");
+  return Uint32Array.from(values, (value) => unsigned(value, "an id or a symbol"));
+}
+
+export function toFloats(values: ArrayLike<number>): Float32Array {
+  if (typeof values !== "object") throw new TypeError("expected an array of numbers");
+  return values instanceof Float32Array ? values : Float32Array.from(values);
 }
 
 /** Throws unless `value` is what a `uint32_t` can hold. */

@@ -1,5 +1,5 @@
 import * as abi from "./abi.js";
-import { c, check, scoped, stored, text, type Arena } from "./memory.js";
+import { c, check, load, scoped, stored, text, type Arena } from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 /** A constituent or a word, over the words from `start` to just before `end`. */
@@ -31,11 +31,10 @@ export type ParserOptions = Omit<Options<abi.parserConfig>, "tokenized" | "count
 };
 
 /** Parses a sentence at a time. */
-export class Parser extends Engine {
+export class Parser extends Engine<abi.parserConfig> {
   /** Values for the option `search`. */
   static readonly EXHAUSTIVE: number = abi.PARSE_EXHAUSTIVE;
   static readonly PRUNED: number = abi.PARSE_PRUNED;
-  readonly #trees: number;
 
   constructor(model: Model, options: ParserOptions = {}) {
     super(model, options, {
@@ -43,7 +42,6 @@ export class Parser extends Engine {
       defaults: c.dunnock_parser_config_default,
       create: c.dunnock_parser_create,
     });
-    this.#trees = options.trees ?? 1;
   }
 
   /** The best tree, if there is one. */
@@ -53,7 +51,7 @@ export class Parser extends Engine {
 
   /** Up to `trees` trees, best first. */
   parseAll(sentence: string): Parse[] {
-    return this.#best(sentence, this.#trees);
+    return this.#best(sentence, this.settings.trees);
   }
 
   /** The fewest constituents that cover a sentence, which explain why it has no parse. */
@@ -78,9 +76,9 @@ export class Parser extends Engine {
   #best(sentence: string, most: number): Parse[] {
     return scoped((arena) => {
       const trees: Parse[] = [];
-      let result = stored(abi.parseResult, (out) =>
-        c.dunnock_parser_parse(this.handle, ...arena.encode(sentence), out),
-      );
+      const [input, first] = [arena.encode(sentence), arena.allocate(abi.parseResult.bytes)];
+      check(c.dunnock_parser_parse(this.handle, ...input, first), { [abi.ERROR_PAST_LIMIT]: "the sentence is longer than maxWords or maxBytes" });
+      let result = load(abi.parseResult, first);
       while (result.found && trees.length < most) {
         const tree = arena.readText((...out) => c.dunnock_parser_tree(this.handle, ...out));
         const meaning = arena.readText((...out) => c.dunnock_parser_meaning(this.handle, ...out));

@@ -1,5 +1,5 @@
 import * as abi from "./abi.js";
-import { c, check, floats, get, load, loadAll, out, scoped, store, text, type Arena, type Write } from "./memory.js";
+import { c, check, floats, get, load, loadAll, out, scoped, store, stored, text, toFloats, type Arena, type Write } from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 /** A part of a translation and the part of the source that it translates, as indexes for `slice`. */
@@ -76,9 +76,18 @@ function translations(arena: Arena, source: [number, number], capacity: number, 
   }
 }
 
+/** @internal The library borrows a glossary, so `kept` holds it. */
+export function setGlossary(handle: number, set: Write, kept: Arena, entries: string): void {
+  check(set(handle, 0, 0));
+  kept.free();
+  check(set(handle, ...kept.encode(entries)), {
+    [abi.ERROR_BAD_ARGUMENT]: "each line must have a source, a tab and a target",
+    [abi.ERROR_PAST_LIMIT]: "there are more lines than glossaryEntries",
+  });
+}
+
 /** Translates text of any length. */
-export class Translator extends Engine {
-  readonly #nbest: number;
+export class Translator extends Engine<abi.translatorConfig> {
   readonly #glossary = this.part();
 
   constructor(model: Model, options: Options<abi.translatorConfig> = {}) {
@@ -87,7 +96,6 @@ export class Translator extends Engine {
       defaults: c.dunnock_translator_config_default,
       create: c.dunnock_translator_create,
     });
-    this.#nbest = options.nbest ?? 1;
   }
 
   translate(source: string): string {
@@ -101,7 +109,7 @@ export class Translator extends Engine {
   nbest(source: string): Translation[] {
     return scoped((arena) => {
       const input = arena.encode(source);
-      return translations(arena, input, this.#nbest, (...out) =>
+      return translations(arena, input, this.settings.nbest, (...out) =>
         c.dunnock_translate_nbest(this.handle, ...input, ...out),
       );
     });
@@ -109,9 +117,7 @@ export class Translator extends Engine {
 
   /** Fixes the translation of up to `glossaryEntries` phrases: lines of source, tab, target. */
   setGlossary(entries: string): void {
-    check(c.dunnock_translator_set_glossary(this.handle, 0, 0));
-    this.#glossary.free();
-    check(c.dunnock_translator_set_glossary(this.handle, ...this.#glossary.encode(entries)));
+    setGlossary(this.handle, c.dunnock_translator_set_glossary, this.#glossary, entries);
   }
 
   get features(): Feature[] {
@@ -120,5 +126,43 @@ export class Translator extends Engine {
       features.push({ name: text(get("u32", out), get("u32", out + 4)), weight: get("f32", out + 8) });
     }
     return features;
+  }
+}
+
+/** Translates with a model that has a rescorer, which chooses among the N-best. */
+export class Rescorer extends Translator {
+  readonly #judge: number;
+
+  constructor(model: Model, { maxWords, ...options }: Options<abi.translatorConfig & abi.rescorerConfig> = {}) {
+    super(model, { nbest: 100, ...options });
+    this.#judge = this.companion({ config: abi.rescorerConfig, defaults: c.dunnock_rescorer_config_default, create: c.dunnock_rescorer_create }, { maxWords });
+  }
+
+  override translate(source: string): string {
+    return scoped((arena) => {
+      const input = arena.encode(source);
+      return arena.readText((...out) => c.dunnock_rescorer_translate(this.#judge, this.handle, ...input, ...out), roomFor(input[1]));
+    });
+  }
+
+  /** The new score of an entry of `nbest(source)`, given any scores of your own. */
+  score(source: string, entry: Translation, scores: ArrayLike<number> = []): number {
+    // Asking for the handle throws if the object is closed.
+    const judge = this.handle && this.#judge;
+    return scoped((arena) => {
+      check(c.dunnock_rescorer_set_source(judge, ...arena.encode(source)));
+      return stored("f32", (score) => c.dunnock_rescorer_score(judge, ...arena.encode(entry.text), entry.score, arena.copy(toFloats(scores)), scores.length, score));
+    });
+  }
+}
+
+/** Spells words in another script, or as phones. */
+export class Transliterator extends Engine<abi.transliteratorConfig> {
+  constructor(model: Model, options: Options<abi.transliteratorConfig> = {}) {
+    super(model, options, { config: abi.transliteratorConfig, defaults: c.dunnock_transliterator_config_default, create: c.dunnock_transliterator_create });
+  }
+
+  transliterate(word: string): string {
+    return scoped((arena) => arena.readText((...out) => c.dunnock_transliterate(this.handle, ...arena.encode(word), ...out)));
   }
 }

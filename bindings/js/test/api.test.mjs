@@ -84,3 +84,12 @@ test("streams give what whole inputs do", async () => {
   assert.deepEqual([...hmm.feed({ vectors }), ...hmm.finish().states], [0, 1, 2]);
   assert.throws(() => hmm.decode({ vectors: [1, 2, 3] }), /2 values/);
 });
+
+test("alignment and posteriors need no setting, and what is not an id is refused", async () => {
+  const samples = new Int16Array(new Uint8Array(readFileSync(path("tones.raw"))).buffer);
+  assert.equal(new Recognizer(await load("dictation.dnk")).align(samples, "w2 w3").words.length, 2);
+  const hmm = new Hmm(await Model.load(new Blob([readFileSync(path("gaussians.dnk"))])));
+  assert.equal(hmm.posteriors({ vectors: [0, 1, 2, -1] }).length, 6);
+  assert.throws(() => hmm.decode({ symbols: ["the"] }), RangeError);
+  assert.throws(() => hmm.decode({ vectors: 4 }), TypeError);
+});

@@ -1,56 +1,7 @@
 """Translation, speech recognition, n-gram models and parsing, over models that the `dunnock` command packs."""
 
 from ._lm import FullScoreReturn, LanguageModel
-from ._native import (
-    Alternative,
-    Error,
-    Event,
-    EventKind,
-    Feature,
-    Hmm,
-    Listener,
-    Model,
-    Node,
-    Parse,
-    Parser,
-    Path,
-    Phrase,
-    Prediction,
-    Recognizer,
-    Search,
-    Slot,
-    State,
-    Translation,
-    Translator,
-    Utterance,
-    Word,
-    version,
-)
+from ._native import (Alternative, CtcDecoder, END, Error, Event, EventKind, Feature, Hmm, Interpretation, Interpreter, Listener, Model, Node, Parse, Parser, Path, Phrase, Prediction, Recognizer, Rescorer, Search, Slot, State, Translation, Translator, Transliterator, UNKNOWN, Utterance, Word, version)
 
 __version__: str = version()
-__all__ = [
-    "Alternative",
-    "Error",
-    "Event",
-    "EventKind",
-    "Feature",
-    "FullScoreReturn",
-    "Hmm",
-    "LanguageModel",
-    "Listener",
-    "Model",
-    "Node",
-    "Parse",
-    "Parser",
-    "Path",
-    "Phrase",
-    "Prediction",
-    "Recognizer",
-    "Search",
-    "Slot",
-    "State",
-    "Translation",
-    "Translator",
-    "Utterance",
-    "Word",
-]
+__all__ = ['Alternative', 'CtcDecoder', 'END', 'Error', 'Event', 'EventKind', 'Feature', 'FullScoreReturn', 'Hmm', 'Interpretation', 'Interpreter', 'LanguageModel', 'Listener', 'Model', 'Node', 'Parse', 'Parser', 'Path', 'Phrase', 'Prediction', 'Recognizer', 'Rescorer', 'Search', 'Slot', 'State', 'Translation', 'Translator', 'Transliterator', 'UNKNOWN', 'Utterance', 'Word']

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,13 @@ from . import _native
 from ._native import Model, State
 
 LOG10_E = math.log10(math.e)
+NOT_A_MODEL = -6
+# The library parts words at Unicode's white space, to which Python's adds four control characters.
+WORD = re.compile(r"[\S\x1c-\x1f]+")
+
+
+def _split(sentence: str | bytes) -> list[str]:
+    return WORD.findall(sentence if isinstance(sentence, str) else sentence.decode())
 
 
 class FullScoreReturn(NamedTuple):
@@ -24,7 +32,12 @@ class LanguageModel(_native.Ngrams):
     """
 
     def __init__(self, model: Model | str | os.PathLike[str], *, fixed_point: bool = False) -> None:
-        super().__init__(model, fixed_point=fixed_point)
+        try:
+            super().__init__(model, fixed_point=fixed_point)
+        except _native.Error as error:
+            if error.status == NOT_A_MODEL:
+                error.args = (f"{error}; `dunnock lm import` makes one from an ARPA file",)
+            raise
         self.path: bytes | None = None if isinstance(model, Model) else os.fsencode(os.path.abspath(model))
         self._fixed_point = fixed_point
 
@@ -32,11 +45,11 @@ class LanguageModel(_native.Ngrams):
         return self.score_text(sentence, bos, eos) * LOG10_E
 
     def perplexity(self, sentence: str | bytes) -> float:
-        return math.exp(-self.score_text(sentence) / (len(sentence.split()) + 1))
+        return math.exp(-self.score_text(sentence) / (len(_split(sentence)) + 1))
 
     def full_scores(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> Iterator[FullScoreReturn]:
         state = self.begin() if bos else State()
-        ids = [self.id(word) for word in sentence.split()]
+        ids = [self.id(word) for word in _split(sentence)]
         for word in ids + [_native.END] * eos:
             yield self._full_score(state, word)
 
@@ -46,10 +59,10 @@ class LanguageModel(_native.Ngrams):
     def NullContextWrite(self, state: State) -> None:
         state.assign(State())
 
-    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
+    def BaseScore(self, in_state: State, word: str | bytes, out_state: State) -> float:
         return self.step(in_state, word, out_state) * LOG10_E
 
-    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
+    def BaseFullScore(self, in_state: State, word: str | bytes, out_state: State) -> FullScoreReturn:
         out_state.assign(in_state)
         return self._full_score(out_state, self.id(word))
 

@@ -1,9 +1,9 @@
 //! Translation.
 
 #[cfg(feature = "translate-extras")]
-mod rescore;
+pub mod rescore;
 #[cfg(feature = "translate-extras")]
-mod transliterate;
+pub mod transliterate;
 
 use core::ffi::{c_char, c_void};
 use core::fmt::{self, Write};

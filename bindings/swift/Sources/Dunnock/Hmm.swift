@@ -42,6 +42,13 @@ public final class Hmm: Engine<dunnock_hmm_config> {
         }
     }
 
+    /// The best guess at the undecided steps.
+    public func partial() throws -> Path {
+        try path(Int(config.window)) { dunnock_hmm_partial(handle, $0, $1, $2) }
+    }
+
+    public func reset() throws { try check(dunnock_hmm_reset(handle)) }
+
     /// Ends the stream, and gives its remaining steps.
     public func finish() throws -> Path {
         try path(Int(config.window)) { dunnock_hmm_finish(handle, $0, $1, $2) }
@@ -52,9 +59,12 @@ public final class Hmm: Engine<dunnock_hmm_config> {
         try observe(observations) { input in exact(try stored(.init()) { dunnock_hmm_posteriors(handle, input, nil, 0, $0) }) }
     }
 
-    /// For each of up to `posterior_steps` steps in turn, the probability of each state.
+    /// For each step in turn, the probability of each state.
     public func posteriors(_ observations: Observations) throws -> [Float] {
         try observe(observations) { input in
+            if let raised = roomier(\.posterior_steps, input.pointee.steps) {
+                return try Hmm(model) { $0 = raised }.posteriors(observations)
+            }
             let count = input.pointee.steps * (try stored(0) { dunnock_hmm_shape(handle, $0, nil) })
             var table = [Float](repeating: 0, count: count)
             _ = try stored(.init()) { dunnock_hmm_posteriors(handle, input, &table, count, $0) }

@@ -30,20 +30,28 @@ public final class Model: @unchecked Sendable {
 
 /// An engine's handle. It keeps the model alive, and is freed with its last reference.
 public class Engine<Config> {
+    typealias Create = (UnsafePointer<dunnock_model>?, UnsafePointer<Config>?, UnsafeMutablePointer<OpaquePointer?>?) -> Int32
+
     public let config: Config
     let handle: OpaquePointer
-    private let model: Model
+    let model: Model
 
     init(
         _ model: Model, _ blank: Config, _ defaults: (UnsafeMutablePointer<Config>?, Int) -> Int32,
-        _ configure: (inout Config) -> Void,
-        _ create: (UnsafePointer<dunnock_model>?, UnsafePointer<Config>?, UnsafeMutablePointer<OpaquePointer?>?) -> Int32
+        _ configure: (inout Config) -> Void, _ create: Create
     ) throws {
         var (config, made) = (blank, OpaquePointer?.none)
         try check(withUnsafeMutablePointer(to: &config) { defaults($0, MemoryLayout<Config>.size) })
         configure(&config)
         try check(withUnsafePointer(to: config) { create(model.opened, $0, &made) })
         (self.config, self.model, handle) = (config, model, made!)
+    }
+
+    /// This config with a setting raised to `needed`, or nil if it is enough already.
+    func roomier(_ setting: WritableKeyPath<Config, UInt32>, _ needed: Int) -> Config? {
+        var raised = config
+        raised[keyPath: setting] = UInt32(clamping: needed)
+        return raised[keyPath: setting] > config[keyPath: setting] ? raised : nil
     }
 
     deinit { dunnock_destroy(UnsafeMutableRawPointer(handle)) }

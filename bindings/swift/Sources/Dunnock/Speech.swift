@@ -1,63 +1,9 @@
 import CDunnock
 
-/// A mono sample: 16-bit, or a float whose full scale is 1.
-public protocol Sample {}
-extension Int16: Sample {}
-extension Float: Sample {}
-
-/// A recognised word, with times from the last reset.
-public struct Word: Sendable {
-    public let text: String, milliseconds: Range<UInt64>, confidence: Float
-}
-
-public struct Utterance: Sendable {
-    public let text: String, score: Float, words: [Word]
-    /// The rest of the N-best list.
-    public let alternatives: [(text: String, score: Float)]
-    /// It ended on a whole sentence. An alignment that did not has failed.
-    public let complete: Bool
-}
-
-public struct Event: Sendable {
-    public enum Kind: UInt32, Sendable { case keyword = 1, command, rejected }
-
-    public let kind: Kind, text: String, intent: String, slots: [(name: String, value: String)], words: [Word], score: Float
-
-    /// The value of the first slot of this name.
-    public subscript(slot: String) -> String? { slots.first { $0.name == slot }?.value }
-}
-
-private typealias Feed<S> = (OpaquePointer?, UnsafePointer<S>?, Int, UnsafeMutablePointer<Int>?, UnsafeMutablePointer<UInt32>?) -> Int32
-
-/// Feeds all the samples through the call for their type, and gives `read(event)` for each event.
-private func feedAll<S: Sample, Found>(
-    _ handle: OpaquePointer, _ audio: [S], _ integers: Feed<Int16>, _ floats: Feed<Float>, read: (UInt32) throws -> Found
-) throws -> [Found] {
-    func run<T>(_ samples: [T], _ feed: Feed<T>) throws -> [Found] {
-        var (found, rest, taken, event) = ([Found](), samples[...], 0, UInt32(0))
-        while true {
-            try check(rest.withUnsafeBufferPointer { feed(handle, $0.baseAddress, $0.count, &taken, &event) })
-            if event == 0 { return found }
-            rest = rest.dropFirst(taken)
-            found.append(try read(event))
-        }
-    }
-    return S.self == Int16.self ? try run(audio as! [Int16], integers) : try run(audio as! [Float], floats)
-}
-
-func readWords(_ write: Write<dunnock_asr_word>) throws -> [Word] {
-    try readArray(write).map { Word(text: string($0.text, $0.length), milliseconds: $0.start_ms..<$0.end_ms, confidence: $0.confidence) }
-}
-
 /// Dictation of one stream, on one thread at a time. Utterances with no words are left out.
 public final class Recognizer: Engine<dunnock_asr_config> {
     public init(_ model: Model, configure: (inout dunnock_asr_config) -> Void = { _ in }) throws {
         try super.init(model, .init(), dunnock_asr_config_default, configure, dunnock_asr_create)
-    }
-
-    /// Takes more audio, and gives the utterances that ended in it.
-    public func feed(_ audio: [some Sample]) throws -> [Utterance] {
-        try feedAll(handle, audio, dunnock_asr_feed, dunnock_asr_feed_f32) { _ in try utterance() }.filter { !$0.words.isEmpty }
     }
 
     /// The best guess at the utterance so far.
@@ -68,10 +14,16 @@ public final class Recognizer: Engine<dunnock_asr_config> {
     /// Ends the stream, and gives its last utterance. Reset before feeding again.
     public func finish() throws -> [Utterance] {
         try check(dunnock_asr_finish(handle))
-        return [try utterance()].filter { !$0.words.isEmpty }
+        return [try result()].filter { !$0.words.isEmpty }
     }
 
     public func reset() throws { try check(dunnock_asr_reset(handle)) }
+
+    /// Takes more audio, and gives the utterances that ended in it.
+    public func feed(_ audio: [some Sample]) throws -> [Utterance] {
+        try feedAll(handle, audio, dunnock_asr_feed, dunnock_asr_feed_f32) { _ in try result() }
+            .filter { !$0.words.isEmpty }
+    }
 
     /// The utterances of a whole recording.
     public func transcribe(_ audio: [some Sample]) throws -> [Utterance] {
@@ -79,76 +31,125 @@ public final class Recognizer: Engine<dunnock_asr_config> {
         return try feed(audio) + finish()
     }
 
-    /// The times of up to `transcript_words` known words.
+    /// The times of known words.
     public func align(_ audio: [some Sample], to transcript: String) throws -> Utterance {
+        if let raised = roomier(\.transcript_words, min(transcript.utf8.count / 2 + 1, 16000)) {
+            return try Recognizer(model) { $0 = raised }.align(audio, to: transcript)
+        }
         try check(dunnock_asr_align(handle, transcript, transcript.utf8.count))
         _ = try feed(audio) + finish()
-        return try utterance()
+        return try result()
     }
 
-    private func utterance() throws -> Utterance {
-        let facts = { [handle] (rank: UInt32) in try stored(.init()) { dunnock_asr_describe(handle, rank, $0) } }
-        let sentences = try (0..<facts(0).sentences).map { rank in
-            (text: try readText { dunnock_asr_text(handle, rank, $0, $1, $2) }, score: try facts(rank).score)
-        }
-        return Utterance(
-            text: sentences[0].text, score: sentences[0].score,
-            words: try readWords { dunnock_asr_words(handle, 0, $0, $1, $2) },
-            alternatives: Array(sentences.dropFirst()), complete: try facts(0).complete != 0)
+    private func result() throws -> Utterance {
+        try readUtterance(handle, dunnock_asr_describe, dunnock_asr_text, dunnock_asr_words)
     }
 }
 
-/// Something that may be said where the grammar has a list. With no phones, the model's dictionary gives them.
-public struct ListEntry: Sendable {
-    let parts: [String]
+/// Decodes a CTC model's log-probabilities or logits: frame after frame, each of `width` tokens.
+public final class CtcDecoder: Engine<dunnock_ctc_config> {
+    public init(_ model: Model, configure: (inout dunnock_ctc_config) -> Void = { _ in }) throws {
+        try super.init(model, .init(), dunnock_ctc_config_default, configure, dunnock_ctc_create)
+    }
 
-    public init(list: String, text: String, phones: String = "") { parts = [list, text, phones] }
+    /// The best guess at the utterance so far.
+    public func partial() throws -> String {
+        try readText { dunnock_ctc_partial(handle, $0, $1, $2) }
+    }
+
+    /// Ends the stream, and gives its last utterance. Reset before feeding again.
+    public func finish() throws -> [Utterance] {
+        try check(dunnock_ctc_finish(handle))
+        return [try result()].filter { !$0.words.isEmpty }
+    }
+
+    public func reset() throws { try check(dunnock_ctc_reset(handle)) }
+
+    /// Takes more frames, and gives the utterances that ended in them.
+    public func feed(_ scores: [Float], width: Int) throws -> [Utterance] {
+        try feedRows(handle, scores, width: width, { dunnock_ctc_feed($0, $1, $2, width, $3, $4) }) { _ in try result() }
+            .filter { !$0.words.isEmpty }
+    }
+
+    /// The utterances of a whole recording.
+    public func decode(_ scores: [Float], width: Int) throws -> [Utterance] {
+        try reset()
+        return try feed(scores, width: width) + finish()
+    }
+
+    /// Favours these phrases, in place of any earlier ones.
+    public func setHotWords(_ phrases: [String]) throws {
+        let lines = phrases.joined(separator: "\n")
+        try check(dunnock_ctc_set_hot_words(handle, lines, lines.utf8.count))
+    }
+
+    /// The times of known words.
+    public func align(_ scores: [Float], width: Int, to transcript: String) throws -> Utterance {
+        if let raised = roomier(\.transcript_bytes, 2 * transcript.utf8.count + 16) {
+            return try CtcDecoder(model) { $0 = raised }.align(scores, width: width, to: transcript)
+        }
+        try check(dunnock_ctc_align(handle, transcript, transcript.utf8.count))
+        _ = try feed(scores, width: width) + finish()
+        return try result()
+    }
+
+    private func result() throws -> Utterance {
+        var best = try readUtterance(handle, dunnock_ctc_describe, dunnock_ctc_text, dunnock_ctc_words)
+        let command = try stored(.init()) { dunnock_ctc_command(handle, $0) }
+        best.intent = string(command.intent, command.intent_length)
+        best.slots = try readSlots(handle, count: command.slots, dunnock_ctc_slot)
+        return best
+    }
 }
 
-/// Listens for commands, for keywords, or for a wake word and then a command, on one thread at a time.
-public final class Listener: Engine<dunnock_listener_config> {
-    public init(_ model: Model, lists: [ListEntry] = [], configure: (inout dunnock_listener_config) -> Void = { _ in }) throws {
-        let pinned = lists.map { $0.parts.map { Pinned($0.utf8CString.dropLast()) } }
-        defer { withExtendedLifetime(pinned) {} }
-        let entries = pinned.map { $0.map(\.items) }.map {
-            dunnock_list_entry(
-                list: $0[0].baseAddress, list_length: $0[0].count, text: $0[1].baseAddress, text_length: $0[1].count,
-                phones: $0[2].baseAddress, phones_length: $0[2].count)
-        }
-        try super.init(model, .init(), dunnock_listener_config_default, configure) {
-            dunnock_listener_create($0, $1, entries, entries.count, $2)
-        }
+public struct Interpretation: Sendable {
+    public let transcript: String, translation: String, score: Float, words: [Word]
+}
+
+/// Recognises and translates one stream, on one thread at a time.
+public final class Interpreter: Engine<dunnock_interpreter_config> {
+    private var glossary: Pinned<CChar>?
+
+    public init(_ model: Model, configure: (inout dunnock_interpreter_config) -> Void = { _ in }) throws {
+        try super.init(model, .init(), dunnock_interpreter_config_default, configure, dunnock_interpreter_create)
     }
 
-    /// Takes more audio, and gives the events in it.
-    public func feed(_ audio: [some Sample]) throws -> [Event] {
-        try feedAll(handle, audio, dunnock_listener_feed, dunnock_listener_feed_f32, read: event)
+    /// The best guess at the utterance so far.
+    public func partial() throws -> String {
+        try readText { dunnock_interpreter_partial(handle, $0, $1, $2) }
     }
 
-    /// Ends the stream, and gives its last events. Reset before feeding again.
-    public func finish() throws -> [Event] {
-        let kind = try stored(0) { dunnock_listener_finish(handle, $0) }
-        return kind == 0 ? [] : try [event(kind)] + finish()
+    /// Ends the stream, and gives its last utterance. Reset before feeding again.
+    public func finish() throws -> [Interpretation] {
+        try check(dunnock_interpreter_finish(handle))
+        return [try result()].filter { !$0.words.isEmpty }
     }
 
-    public func reset() throws { try check(dunnock_listener_reset(handle)) }
+    public func reset() throws { try check(dunnock_interpreter_reset(handle)) }
 
-    /// The events of a whole recording.
-    public func listen(to audio: [some Sample]) throws -> [Event] {
+    /// Takes more audio, and gives the utterances that ended in it.
+    public func feed(_ audio: [some Sample]) throws -> [Interpretation] {
+        try feedAll(handle, audio, dunnock_interpreter_feed, dunnock_interpreter_feed_f32) { _ in try result() }
+            .filter { !$0.words.isEmpty }
+    }
+
+    /// The utterances of a whole recording.
+    public func interpret(_ audio: [some Sample]) throws -> [Interpretation] {
         try reset()
         return try feed(audio) + finish()
     }
 
-    private func event(_ kind: UInt32) throws -> Event {
-        let facts = try stored(.init()) { dunnock_listener_describe(handle, $0) }
-        let slots = try (0..<facts.slots).map { index in
-            var slot = dunnock_slot()
-            let value = try readText { dunnock_listener_slot(handle, index, &slot, $0, $1, $2) }
-            return (name: string(slot.name, slot.name_length), value: value)
-        }
-        return Event(
-            kind: Event.Kind(rawValue: kind) ?? .rejected, text: try readText { dunnock_listener_text(handle, $0, $1, $2) },
-            intent: string(facts.intent, facts.intent_length), slots: slots,
-            words: try readWords { dunnock_listener_words(handle, $0, $1, $2) }, score: facts.score)
+    /// As a translator's.
+    public func setGlossary(_ entries: String) throws {
+        glossary = Pinned(entries.utf8CString)
+        try check(dunnock_interpreter_set_glossary(handle, glossary?.items.baseAddress, entries.utf8.count))
+    }
+
+    private func result() throws -> Interpretation {
+        Interpretation(
+            transcript: try readText { dunnock_interpreter_transcript(handle, $0, $1, $2) },
+            translation: try readText { dunnock_interpreter_translation(handle, $0, $1, $2) },
+            score: try stored(.init()) { dunnock_interpreter_describe(handle, $0) }.score,
+            words: try readWords { dunnock_interpreter_words(handle, $0, $1, $2) })
     }
 }

@@ -46,7 +46,7 @@ public final class Translator: Engine<dunnock_translator_config> {
     }
 
     /// Enough that a second search is rare.
-    private func room(for text: String) -> Int { 4 * text.utf8.count + 64 }
+    fileprivate func room(for text: String) -> Int { 4 * text.utf8.count + 64 }
 
     private func lend(_ place: inout dunnock_translation, bytes: Int, phrases: Int) -> [AnyObject] {
         let text = Pinned(repeatElement(CChar(0), count: bytes))
@@ -54,6 +54,45 @@ public final class Translator: Engine<dunnock_translator_config> {
         (place.text, place.text_capacity) = (text.items.baseAddress, bytes)
         (place.phrases, place.phrase_capacity) = (parts.items.baseAddress, phrases)
         return [text, parts]
+    }
+}
+
+/// Translates with a model that has a rescorer, which chooses among the translator's N-best.
+public final class Rescorer: Engine<dunnock_rescorer_config> {
+    /// It gives the list for `score`, and takes a glossary.
+    public let translator: Translator
+
+    public init(_ model: Model, configure: (inout dunnock_translator_config) -> Void = { _ in }) throws {
+        translator = try Translator(model) {
+            $0.nbest = 100
+            configure(&$0)
+        }
+        try super.init(model, .init(), dunnock_rescorer_config_default, { _ in }, dunnock_rescorer_create)
+    }
+
+    public func translate(_ text: String) throws -> String {
+        try readText(guess: translator.room(for: text)) {
+            dunnock_rescorer_translate(handle, translator.handle, text, text.utf8.count, $0, $1, $2)
+        }
+    }
+
+    /// The new score of an entry of `translator.nbest(source)`, given any scores of your own.
+    public func score(_ entry: Translation, source: String, scores: [Float] = []) throws -> Float {
+        try check(dunnock_rescorer_set_source(handle, source, source.utf8.count))
+        return try stored(0) {
+            dunnock_rescorer_score(handle, entry.text, entry.text.utf8.count, entry.score, scores, scores.count, $0)
+        }
+    }
+}
+
+/// Spells words in another script, or as phones.
+public final class Transliterator: Engine<dunnock_transliterator_config> {
+    public init(_ model: Model, configure: (inout dunnock_transliterator_config) -> Void = { _ in }) throws {
+        try super.init(model, .init(), dunnock_transliterator_config_default, configure, dunnock_transliterator_create)
+    }
+
+    public func transliterate(_ word: String) throws -> String {
+        try readText { dunnock_transliterate(handle, word, word.utf8.count, $0, $1, $2) }
     }
 }
 

@@ -17,7 +17,7 @@ private func contents<Item>(_ name: String) throws -> [Item] {
 
 private func describe(_ utterance: Utterance) -> String {
     let words = utterance.words.map { " \($0.text):\($0.milliseconds.lowerBound)-\($0.milliseconds.upperBound)" }
-    return scored(utterance.text, utterance.score) + words.joined()
+    return scored(utterance.text, utterance.score) + (words + utterance.slots.map { " \($0.name)=\($0.value)" }).joined()
 }
 
 private func describe(_ event: Event) -> String {
@@ -44,6 +44,15 @@ private func results(_ kind: String, _ model: Model, _ input: String) throws -> 
         let lists = [ListEntry(list: "name", text: "Zoë", phones: "A B C")]
         let listener = try Listener(model, lists: lists) { ($0.scoring, $0.sensitivity) = (fixed, 1) }
         return try listener.listen(to: contents(input) as [Int16]).map(describe)
+    case "rescore":
+        let rescorer = try Rescorer(model) { $0.scoring = fixed }
+        let best = try rescorer.translator.nbest("Thank you.")[0]
+        return [try rescorer.translate(input), scored(best.text, try rescorer.score(best, source: "Thank you."))]
+    case "spell": return [try Transliterator(model) { $0.scoring = fixed }.transliterate(input)]
+    case "ctc": return try CtcDecoder(model) { $0.scoring = fixed }.decode(contents(input), width: 29).map(describe)
+    case "interpret":
+        let found = try Interpreter(model) { $0.scoring = fixed }.interpret(contents(input) as [Int16])
+        return found.map { "\(scored($0.transcript, $0.score)) \($0.translation)" }
     default: return []
     }
 }

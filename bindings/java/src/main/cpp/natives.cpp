@@ -82,13 +82,21 @@ void add_lm(JNIEnv *env) {
         .raw("scoreIds", "([I[I)[F", score_ids);
 }
 
+template <class T> NativeClass &add_translating(NativeClass &type) {
+    return type.method("translate", [](T &self, String text) { return self.translate(text); })
+        .method("nbest", [](T &self, String text) { return reindex(self.nbest(text), text, Unit::utf16); })
+        .method("setGlossary", [](T &self, String entries) { return self.set_glossary(entries); });
+}
+
 void add_translator(JNIEnv *env) {
-    NativeClass(env, "Translator")
-        .engine<Translator>()
-        .method("translate", [](Translator &self, String text) { return self.translate(text); })
-        .method("nbest", [](Translator &self, String text) { return reindex(self.nbest(text), text, Unit::utf16); })
-        .method("setGlossary", [](Translator &self, String entries) { return self.set_glossary(entries); })
+    add_translating<Translator>(NativeClass(env, "Translator").engine<Translator>())
         .method("getFeatures", [](const Translator &self) { return self.features(); });
+    add_translating<Rescorer>(NativeClass(env, "Rescorer").engine<Rescorer>())
+        .method("score", [](Rescorer &self, String source, String text, float decoded, const std::vector<float> &scores) {
+            return self.score(source, text, decoded, scores);
+        });
+    NativeClass(env, "Transliterator").engine<Transliterator>()
+        .method("transliterate", [](Transliterator &self, String word) { return self.transliterate(word); });
 }
 
 void add_parser(JNIEnv *env) {
@@ -134,6 +142,7 @@ template <class Sample> void add_recordings(JNIEnv *env) {
         .method("transcribe", [](Recognizer &self, Samples audio) { return self.transcribe(audio); })
         .method("align", [](Recognizer &self, Samples audio, String words) { return self.align(audio, words); });
     NativeClass(env, "Listener").method("listen", [](Listener &self, Samples audio) { return self.listen(audio); });
+    NativeClass(env, "Interpreter").method("interpret", [](Interpreter &self, Samples audio) { return self.interpret(audio); });
 }
 
 void add_speech(JNIEnv *env) {
@@ -141,8 +150,29 @@ void add_speech(JNIEnv *env) {
         return self.partial();
     });
     add_stream<Listener>(NativeClass(env, "Listener").engine<Listener, Listener::Lists>());
+    add_stream<Interpreter>(NativeClass(env, "Interpreter").engine<Interpreter>())
+        .method("partial", [](Interpreter &self) { return self.partial(); })
+        .method("setGlossary", [](Interpreter &self, String entries) { return self.set_glossary(entries); });
     add_recordings<int16_t>(env);
     add_recordings<float>(env);
+}
+
+Frames frames(const std::vector<float> &scores, uint32_t width) {
+    if (width == 0 || scores.size() % width != 0) Result<void>(error_code(DUNNOCK_ERROR_BAD_ARGUMENT), "the scores are not whole frames").value();
+    return {scores.data(), scores.size() / width, width};
+}
+
+void add_ctc(JNIEnv *env) {
+    using Scores = const std::vector<float> &;
+    NativeClass(env, "CtcDecoder")
+        .engine<CtcDecoder>()
+        .method("decode", [](CtcDecoder &self, Scores all, uint32_t width) { return self.decode(frames(all, width)); })
+        .method("feed", [](CtcDecoder &self, Scores more, uint32_t width) { return self.feed(frames(more, width)); })
+        .method("align", [](CtcDecoder &self, Scores all, uint32_t width, String words) { return self.align(frames(all, width), words); })
+        .method("partial", [](CtcDecoder &self) { return self.partial(); })
+        .method("finish", [](CtcDecoder &self) { return self.finish(); })
+        .method("reset", [](CtcDecoder &self) { return self.reset(); })
+        .method("setHotWords", [](CtcDecoder &self, String lines) { return self.set_hot_words(lines); });
 }
 
 } // namespace
@@ -151,7 +181,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *vm, void *) {
     JNIEnv *env;
     if (vm->GetEnv(reinterpret_cast<void **>(&env), JNI_VERSION_1_6) != JNI_OK) return JNI_ERR;
     catching(env, [&] {
-        for (auto add : {add_objects, add_lm, add_translator, add_parser, add_hmm, add_speech}) add(env);
+        for (auto add : {add_objects, add_lm, add_translator, add_parser, add_hmm, add_speech, add_ctc}) add(env);
     });
     return JNI_VERSION_1_6;
 }

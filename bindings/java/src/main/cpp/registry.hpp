@@ -40,7 +40,7 @@ template <class Body> auto catching(JNIEnv *env, Body body) -> decltype(body()) 
         } catch (const std::system_error &failure) {
             jclass type = checked(env, env->FindClass("dunnock/DunnockException"));
             jmethodID make = checked(env, env->GetMethodID(type, "<init>", "(ILjava/lang/String;)V"));
-            jobject message = Java<std::string>::to(env, failure.code().message());
+            jobject message = Java<std::string>::to(env, failure.what());
             env->Throw(
                 static_cast<jthrowable>(checked(env, env->NewObject(type, make, failure.code().value(), message))));
         } catch (const std::bad_alloc &) {

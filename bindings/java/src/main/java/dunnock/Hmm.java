@@ -43,7 +43,6 @@ public final class Hmm extends NativeObject {
     /** The log-likelihood over all paths. */
     public native double likelihood(Observations observations);
 
-    /** The sequence must fit {@code Options.posteriorSteps}. */
     public native Posteriors posteriors(Observations observations);
 
     /** Goes on with a stream, and gives the states that are now decided. */

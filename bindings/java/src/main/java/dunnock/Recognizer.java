@@ -31,7 +31,7 @@ public final class Recognizer extends NativeObject implements AudioStream<Uttera
 
     public native List<Utterance> transcribe(float[] samples);
 
-    /** The times of up to {@code Options.transcriptWords} known words. */
+    /** The times of known words. */
     public native Utterance align(short[] samples, String transcript);
 
     public native Utterance align(float[] samples, String transcript);
@@ -39,13 +39,17 @@ public final class Recognizer extends NativeObject implements AudioStream<Uttera
     /** The best guess at the utterance so far. */
     public native String partial();
 
-    @Override public native List<Utterance> feed(short[] samples);
+    @Override
+    public native List<Utterance> feed(short[] samples);
 
-    @Override public native List<Utterance> feed(float[] samples);
+    @Override
+    public native List<Utterance> feed(float[] samples);
 
-    @Override public native List<Utterance> finish();
+    @Override
+    public native List<Utterance> finish();
 
-    @Override public native void reset();
+    @Override
+    public native void reset();
 
     private static native long create(Model model, Options options);
 }
