@@ -18,6 +18,8 @@ GCC = [
     "-mfpu=fpv4-sp-d16",
     "-Wl,--gc-sections,-z,noexecstack",
 ]
+C_LIBRARY = ["memcpy", "memmove", "memset", "memcmp"]
+C_LIBRARY += [f"__aeabi_mem{call}{size}" for call in ["cpy", "move", "set", "clr"] for size in ["", 4, 8]]
 BOARD = ROOT / "examples" / "cortex-m"
 
 
@@ -33,19 +35,23 @@ class Part:
 PARTS = [
     Part("n-gram scoring", "lm", "LM", "lm_(?!predict|word)", 8),
     Part("with prediction", "lm", "LM", "lm_"),
-    Part("translation", "translate", "TRANSLATE", "translat", 40),
+    Part("translation", "translate", "TRANSLATE", "translator_(config_default|size|init)|translate$", 40),
+    Part("with N-best lists and glossaries", "translate", "TRANSLATE", "translat"),
+    Part("with `translate-extras`", "translate-extras", "EXTRAS", "transl|rescorer"),
     Part("parsing", "parse", "PARSE", "parser_(config_default|size|init|parse|next|nodes|tree)", 24),
     Part("with meanings, counts and sums", "parse", "PARSE", "parser_"),
     Part("voice commands and keywords", "speech", "COMMANDS", "listener_(?!feed_f32)", 64),
     Part("dictation", "speech", "DICTATION", "asr_(?!feed_f32)"),
+    Part("CTC decoding", "speech", "CTC", "ctc_"),
     Part("hidden Markov models", "hmm", "HMM", "hmm_"),
 ]
 
 
 def code_bytes(library: str, calls: str, folder: Path) -> int:
-    """Code and constants of the calls, with all that they need of the compiler's support library."""
+    """Code and constants of the calls, with the compiler's arithmetic routines but not the C library's memcpy and kin."""
     defined = re.findall(r"GLOBAL +\w+ +\d+ (dunnock_\w+)", run(["readelf", "-sW", library]).stdout)
     roots = [f"-Wl,-u,{name}" for name in defined if re.match(f"dunnock_({calls})", name)]
+    roots += [f"-Wl,--defsym={name}=0" for name in C_LIBRARY]
     image = folder / "calls.elf"
     run([*GCC, "-nostdlib", "-Wl,-e,dunnock_model_open,--defsym=dunnock_panic=0", *roots, library, "-o", image])
     text, data = run(["arm-none-eabi-size", image]).stdout.splitlines()[1].split()[:2]

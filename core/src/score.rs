@@ -137,12 +137,12 @@ impl Score for Fixed {
     fn minus(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn times(self, weight: Self) -> Self {
         let half = i64::from(Self::ONE.0 / 2);
         Self::saturate((i64::from(self.0) * i64::from(weight.0) + half) >> Self::FRACTION_BITS)
     }
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn times_count(self, count: i32) -> Self {
         Self(self.0.saturating_mul(count))
     }
@@ -150,7 +150,7 @@ impl Score for Fixed {
     fn from_fixed(value: Fixed) -> Self {
         value
     }
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn from_scaled(value: i64, bits: u32) -> Self {
         let shift = bits - Self::FRACTION_BITS;
         Self::saturate(value.wrapping_add(1 << shift >> 1) >> shift)

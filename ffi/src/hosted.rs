@@ -208,7 +208,12 @@ pub unsafe extern "C" fn dunnock_rescorer_create(
     config: *const crate::translate::rescore::dunnock_rescorer_config,
     rescorer: *mut *mut crate::translate::rescore::dunnock_rescorer,
 ) -> i32 {
-    create!(crate::translate::rescore::dunnock_rescorer_size, crate::translate::rescore::dunnock_rescorer_init, (model, config), rescorer)
+    create!(
+        crate::translate::rescore::dunnock_rescorer_size,
+        crate::translate::rescore::dunnock_rescorer_init,
+        (model, config),
+        rescorer
+    )
 }
 
 /// Hosted builds only. `dunnock_transliterator_init` in memory of its own, for `dunnock_destroy` to free.
@@ -219,7 +224,12 @@ pub unsafe extern "C" fn dunnock_transliterator_create(
     config: *const crate::translate::transliterate::dunnock_transliterator_config,
     transliterator: *mut *mut crate::translate::transliterate::dunnock_transliterator,
 ) -> i32 {
-    create!(crate::translate::transliterate::dunnock_transliterator_size, crate::translate::transliterate::dunnock_transliterator_init, (model, config), transliterator)
+    create!(
+        crate::translate::transliterate::dunnock_transliterator_size,
+        crate::translate::transliterate::dunnock_transliterator_init,
+        (model, config),
+        transliterator
+    )
 }
 
 /// Hosted builds only. `dunnock_ctc_init` in memory of its own, for `dunnock_destroy` to free.
@@ -241,5 +251,10 @@ pub unsafe extern "C" fn dunnock_interpreter_create(
     config: *const crate::interpret::dunnock_interpreter_config,
     interpreter: *mut *mut crate::interpret::dunnock_interpreter,
 ) -> i32 {
-    create!(crate::interpret::dunnock_interpreter_size, crate::interpret::dunnock_interpreter_init, (model, config), interpreter)
+    create!(
+        crate::interpret::dunnock_interpreter_size,
+        crate::interpret::dunnock_interpreter_init,
+        (model, config),
+        interpreter
+    )
 }

@@ -17,7 +17,8 @@ pub const DUNNOCK_LM_UNKNOWN: u32 = 0;
 pub const DUNNOCK_LM_BEGIN: u32 = 1;
 /// The id that ends a sentence.
 pub const DUNNOCK_LM_END: u32 = 2;
-const _: () = assert!(DUNNOCK_LM_UNKNOWN == lm::UNKNOWN && DUNNOCK_LM_BEGIN == lm::BEGIN && DUNNOCK_LM_END == lm::END);
+const _: () =
+    assert!(DUNNOCK_LM_UNKNOWN == lm::UNKNOWN && DUNNOCK_LM_BEGIN == lm::BEGIN && DUNNOCK_LM_END == lm::END);
 
 /// An n-gram model. It never changes, so threads may share one.
 pub struct dunnock_lm {

@@ -60,5 +60,8 @@ fn seeded_damage_to_every_kind_of_model_causes_no_crash() {
     let build = "c++ -std=c++17 -fsanitize=address -DMUTATE=150 -Iinclude fuzz/src/models.cpp {} -o {}";
     succeed(&mut command(build, &[&archive(), &scratch.path("mutate")]));
     let files = models().read_dir().unwrap().map(|entry| entry.unwrap().path());
-    succeed(command("{}", &[&scratch.path("mutate")]).args(files.filter(|path| path.extension().is_some_and(|end| end == "dnk"))));
+    succeed(
+        command("{}", &[&scratch.path("mutate")])
+            .args(files.filter(|path| path.extension().is_some_and(|end| end == "dnk"))),
+    );
 }

@@ -137,3 +137,15 @@ proptest! {
         }
     }
 }
+
+proptest::proptest! {
+    #![proptest_config(support::seeded(200))]
+
+    #[test]
+    fn the_small_sort_agrees_with_the_standard_one(mut items in proptest::collection::vec(0u8..40, 0..70)) {
+        let mut expected = items.clone();
+        expected.sort();
+        dunnock_core::kernel::heap_sort(&mut items, |&item| item);
+        assert_eq!(items, expected);
+    }
+}

@@ -7,11 +7,13 @@
 mod level;
 mod memory;
 mod search;
+mod sort;
 
 pub use fearless_simd::Simd;
 pub use level::{Level, Token, limit, supported, token};
 pub use memory::prefetch;
 pub use search::find_in_range;
+pub use sort::{heap_sort, sort_by_key};
 
 /// Whether the target has vector instructions, and with them a cache and costly branches. Where it
 /// does not, a plain loop that stops early is the fast path.

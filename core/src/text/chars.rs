@@ -54,7 +54,12 @@ pub fn is_unspaced(character: char) -> bool {
 
 /// Whether a symbol is part of a sentence's grammar, which a model translates. Any other is kept as it is.
 pub fn is_punctuation(character: char) -> bool {
-    is_hyphen(character) || ".,;:!?…¿¡。、，；：！？،؛؟।۔".contains(character)
+    is_hyphen(character) || is_among(character, ".,;:!?…¿¡。、，；：！？،؛؟।۔")
+}
+
+/// `str::contains` does the same with a kilobyte of substring search.
+pub fn is_among(character: char, set: &str) -> bool {
+    set.chars().any(|member| member == character)
 }
 
 /// Whether a character opens or closes a quotation, in any language's style.

@@ -1,7 +1,7 @@
 //! One language's rules for cutting text into sentences and tokens.
 
 use super::Alphabet;
-use super::chars::{Class, class, from, is_alphanumeric, is_apostrophe, is_hyphen, is_unspaced, run};
+use super::chars::{is_among, Class, class, from, is_alphanumeric, is_apostrophe, is_hyphen, is_unspaced, run};
 use super::scanner::{Kind, Token, scan};
 use crate::Result;
 use crate::format::Component;
@@ -118,7 +118,7 @@ impl<'m> Rules<'m> {
         }
         let before = text.get(text.floor_char_boundary(token.start.saturating_sub(NEAR))..token.start).unwrap_or_default();
         let follows_word = |last: &str| last.ends_with(|end| is_alphanumeric(end) || end == ',') || last.strip_suffix('.').is_some_and(|title| self.is_abbreviation(title));
-        let inside = before.ends_with(' ') && before.rsplit(' ').find(|word| !word.is_empty()).is_some_and(follows_word);
+        let inside = before.ends_with(' ') && words_backwards(before).next().is_some_and(follows_word);
         inside && is_among_small_words(text, token.start, token.end) && !self.is_translated_with_capital(word)
     }
 
@@ -145,7 +145,11 @@ pub(super) fn is_among_small_words(text: &str, start: usize, end: usize) -> bool
     let before = text.get(text.floor_char_boundary(start.saturating_sub(NEAR))..start).unwrap_or_default();
     let after = text.get(end..text.floor_char_boundary(end + NEAR)).unwrap_or_default();
     let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
-    before.rsplit(' ').filter(|word| !word.is_empty()).take(4).any(is_small) || after.split(' ').skip(1).take(4).any(is_small)
+    words_backwards(before).take(4).any(is_small) || after.split(|next| next == ' ').skip(1).take(4).any(is_small)
+}
+
+fn words_backwards(text: &str) -> impl Iterator<Item = &str> {
+    text.as_bytes().rsplit(|&byte| byte == b' ').filter(|word| !word.is_empty()).filter_map(|word| str::from_utf8(word).ok())
 }
 
 /// The iterator of [`Rules::tokens`].
@@ -177,12 +181,12 @@ impl Tokens<'_> {
     /// Goes on from a later byte, and tells whether a line ends there and more text follows.
     pub fn skip_to(&mut self, offset: usize) -> bool {
         self.next = self.rules.token(self.text, offset);
-        self.next.and_then(|next| self.text.get(offset..next.start)).is_some_and(|gap| gap.contains('\n'))
+        self.next.and_then(|next| self.text.get(offset..next.start)).is_some_and(|gap| is_among('\n', gap))
     }
 
     fn is_stop(&self, token: &Token) -> bool {
         let word = if self.previous.kind == Kind::Word { self.previous.text(self.text) } else { "" };
-        let initial = word.starts_with(char::is_uppercase) && word.rsplit('.').next().is_some_and(|last| last.chars().count() == 1);
+        let initial = word.starts_with(char::is_uppercase) && matches!(word.chars().nth_back(1), None | Some('.')) && !word.ends_with('.');
         match token.text(self.text) {
             "." => !(initial || self.rules.is_abbreviation(word)),
             text => token.kind == Kind::Punctuation && text.starts_with(['.', '!', '?', '…', '。', '！', '？', '؟', '।', '۔']),
@@ -201,6 +205,6 @@ impl Tokens<'_> {
         let parted = || !gap.is_empty() || token.text(self.text).starts_with(|first| is_unspaced(first) || first == '”');
         // After a full stop a small letter suggests an abbreviation that the corpus did not have.
         let goes_on = || next.text(self.text).starts_with(|first: char| first.is_lowercase() || first.is_ascii_digit()) && !matches!(token.text(self.text), "!" | "?");
-        gap.contains('\n') || (self.closing && !self.trails(next) && parted() && !goes_on())
+        is_among('\n', gap) || (self.closing && !self.trails(next) && parted() && !goes_on())
     }
 }

@@ -100,7 +100,7 @@ fn number(text: &str, mut end: usize) -> (Kind, usize) {
         end += run(from(text, end), |next| class(next) == Class::Digit);
         let mut ahead = from(text, end).chars();
         match (ahead.next(), ahead.next().map(class)) {
-            (Some(joint), Some(Class::Digit)) if is_hyphen(joint) || ".,:/' \u{a0}\u{202f}".contains(joint) => end += joint.len_utf8(),
+            (Some(joint), Some(Class::Digit)) if is_hyphen(joint) || matches!(joint, '.' | ',' | ':' | '/' | '\'' | ' ' | '\u{a0}' | '\u{202f}') => end += joint.len_utf8(),
             (Some(next), _) if class(next) == Class::Letter => return (Kind::Word, word(text, end, false)),
             (Some(sign), _) if is_unit_sign(sign) => return (Kind::Number, end + sign.len_utf8()),
             _ => return (Kind::Number, end),

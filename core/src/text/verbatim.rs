@@ -1,6 +1,6 @@
 //! Recognises what must come through a translation untouched.
 
-use super::chars::{Class, class, from, is_unspaced, run};
+use super::chars::{is_among, Class, class, from, is_unspaced, run};
 
 /// No placeholder, tag or name of a mailbox is looked for beyond this many bytes, which keeps time linear.
 const REACH: usize = 80;
@@ -75,7 +75,7 @@ fn address(text: &str, near: &[u8]) -> Option<usize> {
 
 /// The length of an address or a path, without the punctuation that follows it.
 fn extent(text: &str) -> usize {
-    let inside = |character| class(character) != Class::Space && !is_unspaced(character) && !"<>\"«»“”…".contains(character);
+    let inside = |character| class(character) != Class::Space && !is_unspaced(character) && !is_among(character, "<>\"«»“”…");
     let mut address = text.as_bytes().get(..run(text, inside)).unwrap_or_default();
     let opens = address.contains(&b'(');
     while let [rest @ .., last] = address

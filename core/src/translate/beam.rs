@@ -94,7 +94,7 @@ impl<'w, S: Score> Beam<'w, S> {
     }
 
     /// The slot that has a signature, or the empty one where it belongs.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn slot(&self, signature: &Signature) -> usize {
         let mut slot = ((u64::from(signature.hash()) * self.slots.len() as u64) >> 32) as usize;
         while self
@@ -107,7 +107,7 @@ impl<'w, S: Score> Beam<'w, S> {
         slot
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn insert(&mut self, new: Hypothesis<S>) {
         self.threshold = self.threshold.higher(new.priority.minus(self.margin));
         let slot = self.slot(&new.signature);
@@ -136,7 +136,7 @@ impl<'w, S: Score> Beam<'w, S> {
             self.order.push(falling << 32 | index as u64);
             self.order.truncate(self.order.len() - usize::from(hypothesis.priority < self.threshold));
         }
-        self.order.sort_unstable();
+        crate::kernel::sort_by_key(&mut self.order, |&key| key);
         if let Some(&key) = self.order.get(self.width) {
             self.threshold = self.hypotheses[key as u32 as usize].priority;
             self.overflowed = true;

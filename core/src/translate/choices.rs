@@ -227,7 +227,7 @@ impl<'w, S: Score> Choices<'w, S> {
         Some(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read_pair(&mut self, model: &TranslationModel, cursor: &mut Cursor, span: &Range<usize>) -> Choice<S> {
         let (table, pair) = (&model.table, cursor.offset);
         let backward = table.read(cursor, &table.columns[BACKWARD], ORIENTATIONS);
@@ -276,7 +276,7 @@ impl<'w, S: Score> Choices<'w, S> {
     }
 
     /// A choice of the words from `first_word` on, with the penalties added to `score`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn choice(
         &self,
         model: &TranslationModel,

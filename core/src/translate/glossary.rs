@@ -10,16 +10,29 @@ pub struct Glossary<'a> {
     /// The hash of each entry's first word above the entry's offset, sorted.
     index: Stack<'a, u64>,
     alphabet: Alphabet<'a>,
+    /// Only [`set`](Self::set) names these, so firmware that never calls it links neither.
+    lookups: Option<Lookups>,
 }
+
+struct Lookups {
+    entry: for<'a> fn(&Glossary<'a>, u32) -> Option<Entry<'a>>,
+    find: fn(&Glossary, &str) -> Option<(u32, usize)>,
+}
+
+type Entry<'a> = (&'a str, &'a str);
 
 impl<'a> Glossary<'a> {
     pub fn new(arena: &mut Arena<'a>, entries: usize, alphabet: Alphabet<'a>) -> Self {
-        Self { text: "", index: arena.stack(entries), alphabet }
+        Self { text: "", index: arena.stack(entries), alphabet, lookups: None }
     }
 
     /// Replaces the entries. After an error there are none.
     pub fn set(&mut self, text: &'a str) -> Result<()> {
         self.text = text;
+        self.lookups = Some(Lookups {
+            entry: |this, offset| this.read_entry(offset),
+            find: |this, text| this.search(text),
+        });
         self.index.clear();
         let mut lines =
             text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_ascii().is_empty());
@@ -29,12 +42,16 @@ impl<'a> Glossary<'a> {
             let (source, _) = self.entry(offset).ok_or(Error::BadArgument)?;
             self.index.push(self.hash(source) | u64::from(offset)).map(drop).ok_or(Error::PastLimit)
         });
-        self.index.sort_unstable();
+        crate::kernel::sort_by_key(&mut self.index, |&key| key);
         added.inspect_err(|_| self.index.clear())
     }
 
     /// The source and the target of the line at an offset.
     pub fn entry(&self, offset: u32) -> Option<(&'a str, &'a str)> {
+        (self.lookups.as_ref()?.entry)(self, offset)
+    }
+
+    fn read_entry(&self, offset: u32) -> Option<(&'a str, &'a str)> {
         let (source, target) = self.text.get(offset as usize..)?.lines().next()?.split_once('\t')?;
         Some((source.trim_ascii(), target.trim_ascii()))
             .filter(|entry| !entry.0.is_empty() && !entry.1.is_empty())
@@ -43,6 +60,10 @@ impl<'a> Glossary<'a> {
     /// The longest entry that `text` starts with, and how many bytes it covers. Of equals, the last wins.
     #[inline]
     pub fn find(&self, text: &str) -> Option<(u32, usize)> {
+        (self.lookups.as_ref()?.find)(self, text)
+    }
+
+    fn search(&self, text: &str) -> Option<(u32, usize)> {
         if self.index.is_empty() {
             return None;
         }

@@ -81,7 +81,7 @@ impl<'w, S: Score> Memo<'w, S> {
     }
 
     /// The weighted score of `word`, which moves `at` past it.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance<V: Simd>(
         &mut self,
         simd: V,
@@ -106,7 +106,7 @@ impl<'w, S: Score> Memo<'w, S> {
     #[inline(never)]
     fn ask<V: Simd>(&mut self, simd: V, lm: &LanguageModel, slot: usize, question: u64) {
         simd.vectorize(
-            #[inline(always)]
+            #[cfg_attr(not(target_os = "none"), inline(always))]
             || {
                 let score = lm.advance_with::<S, V>(simd, &mut self.states[slot], question as u32).score;
                 let next = self.context(self.states[slot]).id;

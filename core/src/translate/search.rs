@@ -215,7 +215,7 @@ impl<S> Stacks<'_, S> {
 
 impl<S: Score> Expander<'_, S> {
     /// Takes the best hypothesis of each stack first, so that the threshold rises early.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn fill<V: Simd>(
         &mut self,
         simd: V,
@@ -260,7 +260,7 @@ impl<S: Score> Expander<'_, S> {
             & (bits(gap, gap + 1) | bits(0, (gap + self.limit + 1).saturating_sub(length).min(wall)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn extend<V: Simd>(
         &mut self,
         simd: V,
@@ -295,7 +295,7 @@ impl<S: Score> Expander<'_, S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn step(&self, model: &TranslationModel, from: &Hypothesis<S>, start: usize, end: usize) -> Step<S> {
         let before = &from.signature;
         let covered = before.covered | bits(start, end);
@@ -330,7 +330,7 @@ impl<S: Score> Expander<'_, S> {
     }
 
     /// Adds a step's choice to the beam, unless it falls short at some stage.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn try_choice<V: Simd>(
         &mut self,
         simd: V,

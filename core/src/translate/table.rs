@@ -149,7 +149,7 @@ impl<'m> PhraseTable<'m> {
     }
 
     /// Reads the target words that end a pair.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn read_words(&self, cursor: &mut Cursor, mut visit: impl FnMut(u32)) {
         for _ in 0..MAX_TARGET_WORDS {
             let code = cursor.varint();

@@ -100,7 +100,10 @@ impl<'a, S: Score> Translator<'a, S> {
     /// Writes the best translation of `text`, which may have any length.
     pub fn translate(&mut self, text: &str, translation: &mut dyn Write) -> Result<Summary> {
         let mut output = TextOnly::new(translation);
-        self.translate_nbest(text, 1, &mut output)?;
+        let (mut writer, mut source) = (Writer::new(&mut output, &self.model), Source::new(text));
+        let searched = self.search_to_last_piece(&mut source, &mut writer)?;
+        self.write(&source, searched, NONE, &mut writer)?;
+        writer.finish();
         Ok(output.summary)
     }
 
@@ -123,7 +126,10 @@ impl<'a, S: Score> Translator<'a, S> {
             let searched = match last {
                 // The lattice is still there, if no other piece has to be written before it.
                 Some((searched, true)) => searched,
-                _ => self.search_to_last_piece(&mut source, &mut writer, count)?,
+                _ => {
+                    let searched = self.search_to_last_piece(&mut source, &mut writer)?;
+                    self.widen(&source, writer.states, searched, count)
+                }
             };
             last = Some((searched, source.position == 0));
             if count > 1 && (rank == 0 || source.position > 0) {
@@ -137,13 +143,8 @@ impl<'a, S: Score> Translator<'a, S> {
         Ok(count)
     }
 
-    /// Writes all pieces but the last, and searches that one widely enough for `count` translations.
-    fn search_to_last_piece(
-        &mut self,
-        source: &mut Source,
-        writer: &mut Writer,
-        count: usize,
-    ) -> Result<Searched> {
+    /// Writes all pieces but the last, and searches that one.
+    fn search_to_last_piece(&mut self, source: &mut Source, writer: &mut Writer) -> Result<Searched> {
         self.search.expander.beam.overflowed = false;
         let mut searched = self.search_piece(source, writer.states, self.margin);
         while searched.boundary != Boundary::End {
@@ -151,21 +152,28 @@ impl<'a, S: Score> Translator<'a, S> {
             source.consume(&self.units);
             searched = self.search_piece(source, writer.states, self.margin);
         }
+        Ok(searched)
+    }
+
+    /// Searches the last piece again, until it has `count` translations or the margin is at its widest.
+    fn widen(
+        &mut self,
+        source: &Source,
+        states: [State; 2],
+        mut searched: Searched,
+        count: usize,
+    ) -> Searched {
         for doublings in (1..=WIDENINGS).filter(|_| count > 1) {
             if (0..count).try_fold(NONE, |at, _| self.next_derivation(source, searched.goal, at)).is_some() {
                 break;
             }
-            searched = self.search_piece(source, writer.states, self.margin.times_count(1 << doublings));
+            searched = self.search_piece(source, states, self.margin.times_count(1 << doublings));
             // With more pairs in play, the piece may no longer fit.
             if searched.boundary != Boundary::End {
-                return Ok(self.search_piece(
-                    source,
-                    writer.states,
-                    self.margin.times_count(1 << (doublings - 1)),
-                ));
+                return self.search_piece(source, states, self.margin.times_count(1 << (doublings - 1)));
             }
         }
-        Ok(searched)
+        searched
     }
 
     fn search_piece(&mut self, source: &Source, states: [State; 2], margin: S) -> Searched {

@@ -101,7 +101,7 @@ impl<'w, S: Number> Cepstra<'w, S> {
         Frame { cepstra: self.cepstra, level }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn compute(&mut self) -> Fixed {
         self.spectrum.analyze(&self.tables, &self.samples[..self.filled], self.bands);
         let least = S::constant(LEAST_POWER);

@@ -43,7 +43,7 @@ impl<'w, S: Number> Denoiser<'w, S> {
         self.started = false;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn apply(&mut self, powers: &mut [S::Power]) {
         for ((band, gain), &power) in self.bands.iter_mut().zip(&mut *self.gains).zip(&*powers) {
             if !self.started {
@@ -63,7 +63,7 @@ impl<'w, S: Number> Denoiser<'w, S> {
 }
 
 /// Updates a band's estimates, and gives the gain that leaves only its speech.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn track<S: Number>(band: &mut Band<S::Power>, power: S::Power) -> S {
     let larger = |a: S::Power, b: S::Power| if a > b { a } else { b };
     let blend = |old, new, memory| S::sum(S::weigh(old, memory), S::weigh(new, thousandths(1000) - memory));

@@ -67,7 +67,7 @@ impl<'w, S: Number> Resampler<'w, S> {
     }
 
     /// Takes from `input` just what it needs to fill `output`, and gives how much it wrote.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn convert<T: Sample>(&mut self, input: &mut &[T], output: &mut [S::Amplitude]) -> usize {
         if self.width == 0 {
             return take::<S, T>(input, output);

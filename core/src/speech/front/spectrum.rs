@@ -26,7 +26,7 @@ impl<'w, S: Number> Spectrum<'w, S> {
     }
 
     /// `samples` starts with the one before the frame. A short frame is padded with zeros.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn analyze(&mut self, tables: &Tables, samples: &[S::Amplitude], bands: &mut [S::Power]) {
         let shift = self.window(tables, samples);
         self.transform(tables);
@@ -39,7 +39,7 @@ impl<'w, S: Number> Spectrum<'w, S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn window(&mut self, tables: &Tables, samples: &[S::Amplitude]) -> i32 {
         let header = &tables.header;
         self.spare.fill(Default::default());
@@ -62,7 +62,7 @@ impl<'w, S: Number> Spectrum<'w, S> {
 
     /// Transforms even and odd samples as one complex signal, leaving the lines in bit-reversed order.
     /// Every stage has the same shape (Pease's form), so each is one long vector loop.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn transform(&mut self, tables: &Tables) {
         let half = self.lines.len();
         let (real, imaginary) = self.values.split_at_mut(half);
@@ -77,7 +77,7 @@ impl<'w, S: Number> Spectrum<'w, S> {
     }
 
     /// Separates the spectra of the even and odd samples, and joins them as that of the whole frame.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn untangle(&mut self, tables: &Tables) {
         let half = self.lines.len();
         let (real, imaginary) = self.values.split_at(half);
@@ -95,7 +95,7 @@ impl<'w, S: Number> Spectrum<'w, S> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn stage<S: Number>(
     input: &[S::Amplitude],
     twiddles: &[Coefficient],

@@ -228,7 +228,7 @@ impl<'w> Words<'w> {
 
     fn add_sounds(&mut self, arena: &mut Arena<'w>, ways: &mut [Way], sounds: &[u8], totals: Totals) {
         let sound = |way: &Way| &sounds[way.start as usize..][..way.length.into()];
-        ways.sort_unstable_by_key(|way| (way.list, sound(way), way.entry));
+        crate::kernel::sort_by_key(ways, |way| (way.list, sound(way), way.entry));
         let packed = self.lexicon;
         let (mut ids, mut starts) =
             (Filling::new(arena, packed.words, totals.ways), Filling::new(arena, packed.starts, totals.ways));

@@ -155,7 +155,7 @@ impl<'m> Mixtures<'m> {
         (senones.start * self.widths.len() + stream * senones.len()) * self.gaussians()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn streams<'a>(&'a self, codebook: usize, mut features: &'a [Fixed]) -> impl Iterator<Item = Stream<'a>> {
         let blocks = self.header.blocks as usize;
         let mut pair = codebook * (self.grids.len() / self.header.codebooks as usize);
@@ -220,7 +220,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
         (best, self.scores)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn score_all<V: Simd>(&mut self, simd: V, features: &[Fixed]) -> S {
         self.totals.fill(0);
         for codebook in 0..self.model.header.codebooks as usize {
@@ -235,7 +235,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
         score(least.into())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn score_codebook<V: Simd>(&mut self, simd: V, codebook: usize, features: &[Fixed]) {
         let model = self.model;
         let senones = model.senones_of(codebook);
@@ -257,7 +257,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
     }
 
     /// Mixes the Gaussians that matter, for a vector of senones at a time.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn mix_tied<V: Simd>(&mut self, simd: V, least: i32, weights: &[u8], senones: Range<usize>) {
         let (lanes, count, base) = (V::u8s::LEN, senones.len(), to_weight_steps(least));
         let listed = self.make_shortlist(simd, least, count);
@@ -280,7 +280,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
     }
 
     /// Gives the length of the shortlist, which is padded to fill every chain.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn make_shortlist<V: Simd>(&mut self, simd: V, least: i32, senones: usize) -> usize {
         for (behind, &cost) in self.behind.iter_mut().zip(self.costs.as_flattened()) {
             let rounded =
@@ -305,7 +305,7 @@ impl<'w, S: Score> MixtureScorer<'w, S> {
 }
 
 /// Adds `base` and a cost to each of the first `used` totals. There is a total for each lane.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn add_costs<V: Simd>(simd: V, costs: V::u8s, base: i16, totals: &mut [i16], used: usize) {
     let (half, halves) = (V::i16s::LEN, <[V::u16s; 2]>::from(costs.widen()));
     let mut lanes = V::i16s::from_fn(simd, |lane| lane as i16);
@@ -335,7 +335,7 @@ fn to_steps(features: &[Fixed], grids: &[Grid], steps: &mut [i16]) {
 }
 
 /// Fills `costs`, and gives the least. A `SIGNED` distance rounds a little differently, and is quicker without vectors.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn gaussians<V: Simd, const SIGNED: bool>(
     simd: V,
     steps: &[[i16; 2]],
@@ -379,7 +379,7 @@ fn mix_own(costs: &mut [[i32; BLOCK]], size: u32, totals: &mut [i16]) {
 }
 
 /// Sums in pairs, so that small terms add up before they are rounded away beside a large one.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn mix_run(mut costs: &mut [i32]) -> i16 {
     costs.iter_mut().for_each(|cost| *cost = to_weight_steps(*cost).into());
     while costs.len() > 1 {

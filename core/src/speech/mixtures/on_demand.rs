@@ -128,7 +128,7 @@ impl<'w> Codebooks<'w> {
         self.totals[senone]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn mix(&self, codebook: usize, senone: usize) -> i16 {
         let (model, senones, streams) =
             (&self.model, self.model.senones_of(codebook), self.model.widths.len());
@@ -150,7 +150,7 @@ impl<'w> Codebooks<'w> {
         total
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn score_codebook<V: Simd>(&mut self, simd: V, codebook: usize, features: &[Fixed]) {
         let (model, age) = (&self.model, &mut self.ages[codebook]);
         let search = age.searched >= self.interval;
@@ -200,7 +200,7 @@ impl Ranking {
         self.0[NEAREST - 1].0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn offer(&mut self, cost: i32, gaussian: u16) {
         if (cost, gaussian) < self.0[NEAREST - 1] && self.0.iter().all(|other| other.1 != gaussian) {
             let mut place = NEAREST - 1;
@@ -212,7 +212,7 @@ impl Ranking {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn scan<V: Simd>(&mut self, simd: V, costs: &[[i32; BLOCK]]) {
         for (block, costs) in costs.iter().enumerate() {
             let mut near = i32x16::load_array_ref(simd, costs).simd_le(self.bound()).to_bitmask();
@@ -246,7 +246,7 @@ impl Ranking {
 }
 
 /// The cost of one Gaussian of a block, as [`gaussians`] gives it, or else some cost past `bound`.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn cost(steps: &[[i16; 2]], pairs: &[Pair], lane: usize, peak: i32, bound: i32) -> i32 {
     let square = |step: i16, precision: u8, mean: u8| {
         let distance = (i32::from(step) - i32::from(mean as i8))

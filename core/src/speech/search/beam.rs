@@ -140,7 +140,7 @@ impl<'w, S: Score> Beam<'w, S> {
     }
 
     /// Moves every path on by one frame and adds `offset` to it. Gives the best score.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance<const N: usize>(&mut self, acoustics: &mut impl Acoustics<S>, offset: S) -> S {
         let matrices = self.transitions.as_chunks::<N>().0;
         let hmms = self.cells.as_chunks_mut::<N>().0.iter_mut().zip(&self.instances[..self.count]);
@@ -161,7 +161,7 @@ impl<'w, S: Score> Beam<'w, S> {
     }
 
     /// Raises `threshold` towards `best` until at most about `most` HMMs are above it.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn tighten(&self, mut threshold: S, mut best: S, most: usize) -> S {
         let above = |level: S| {
             self.bests[..self.count].iter().map(|&score| u32::from(score > level)).sum::<u32>() as usize
@@ -184,7 +184,7 @@ impl<'w, S: Score> Beam<'w, S> {
     }
 
     /// Offers a path, with this frame's acoustic score, to the first state of an HMM.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn enter<const N: usize>(&mut self, place: Place, hmm: u16, score: S, origin: u16) {
         let key = place.key(hmm);
         let bucket = self.bucket(key);
@@ -215,7 +215,7 @@ impl<'w, S: Score> Beam<'w, S> {
     }
 
     /// Drops the HMMs that are not above `threshold`, and lists the paths above it that leave the others.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn prune<const N: usize>(&mut self, threshold: S) {
         let (cells, matrices) = (self.cells.as_chunks_mut::<N>().0, self.transitions.as_chunks::<N>().0);
         let mut kept = 0;

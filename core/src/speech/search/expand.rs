@@ -33,7 +33,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
     }
 
     /// Follows the exits that the last frame listed, whose scores lack `offset`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn follow_exits<const N: usize>(
         &mut self,
         frame: &mut Frame<S, impl Acoustics<S>>,
@@ -61,7 +61,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         self.start_words::<N>(frame);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn descend<const N: usize>(
         &mut self,
         frame: &mut Frame<S, impl Acoustics<S>>,
@@ -94,7 +94,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_arc<const N: usize>(
         &mut self,
         frame: &mut Frame<S, impl Acoustics<S>>,
@@ -114,7 +114,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
     }
 
     /// Adds a word's true score, and enters its last phone once for each kind of right neighbour.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_endings<const N: usize>(
         &mut self,
         frame: &mut Frame<S, impl Acoustics<S>>,
@@ -141,7 +141,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn transition(&mut self, context: u64, pronunciation: u32, origin: u16) -> Transition<S> {
         let history = &self.trellis.lattice.nodes[usize::from(origin)];
         let tag = (history.key ^ context.rotate_left(23) ^ u64::from(pronunciation))
@@ -190,7 +190,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         (nodes.room() > 1).then(|| nodes.push(node))?.map(|index| index as u16)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn cross_boundary(&mut self, first_node: usize, exit: Exit<S>, place: Place) {
         let Some(node) = self.record(first_node, exit, place) else { return };
         if place.kind == Kind::Filler {
@@ -228,7 +228,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         self.junctions.list.clear();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_fillers<const N: usize>(&mut self, frame: &mut Frame<S, impl Acoustics<S>>, junction: usize) {
         let (pause, context) =
             (self.junctions.arrivals(junction)[self.phones.count()], self.junctions.list[junction].key);
@@ -246,7 +246,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_tree<const N: usize>(&mut self, frame: &mut Frame<S, impl Acoustics<S>>, index: usize) {
         let arrivals = &self.junctions.arrivals(index)[..self.phones.count()];
         let best = arrivals
@@ -281,7 +281,7 @@ impl<S: Score, L: Language> Search<'_, S, L> {
     }
 
     /// A first phone's HMM depends on the word before, so it is not the one in the arcs.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_first_phone<const N: usize>(
         &mut self,
         frame: &mut Frame<S, impl Acoustics<S>>,

@@ -229,7 +229,7 @@ impl<'w, S: Score, L: Language> Search<'w, S, L> {
         self.frames += 1;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn step_with<const N: usize>(&mut self, acoustics: &mut impl Acoustics<S>) {
         let offset = S::ZERO.minus(self.best);
         self.total.add(self.best);

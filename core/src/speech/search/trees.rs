@@ -91,7 +91,7 @@ impl<'w> Trees<'w> {
     }
 
     /// The index of the first arc that leaves the root of a state's tree.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn root<L: Language>(&mut self, language: &L, state: &L::State, key: u64) -> u32 {
         let slot = (key >> 32) as usize & (self.roots.len() - 1);
         let [newer, older] = self.roots[slot];
@@ -171,7 +171,7 @@ impl<'w> Trees<'w> {
     }
 
     /// The arc for the first of `entries` and all that go on as it does.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn split_off(&self, entries: &[u32], start: u32, depth: u8) -> Arc {
         let pronunciation = entries[0] >> COST_BITS;
         let phones = self.lexicon.phones(pronunciation);
