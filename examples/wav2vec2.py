@@ -38,7 +38,9 @@ def main() -> int:
         tokens.write_text(json.dumps(processor.tokenizer.convert_ids_to_tokens(range(network.config.vocab_size))))
         language = [f"--{name}={path}" for name in ["lm", "grammar"] if (path := getattr(arguments, name))]
         blank = f"--blank={network.config.pad_token_id}"
-        subprocess.run([DUNNOCK, "asr", "import", "-o", str(packed), f"--tokens={tokens}", blank, *language], check=True)
+        subprocess.run(
+            [DUNNOCK, "asr", "import", "-o", str(packed), f"--tokens={tokens}", blank, *language], check=True
+        )
 
         files = [f"{folder}/{index}.npy" for index in range(len(arguments.recordings))]
         for recording, file in zip(arguments.recordings, files, strict=True):

@@ -43,7 +43,8 @@ FIELDS(Path, FIELD(states), FIELD(score), FIELD(forced));
 FIELDS(Posteriors, FIELD(probabilities), FIELD(likelihood));
 FIELDS(Word, FIELD(text), FIELD(start_ms), FIELD(end_ms), FIELD(confidence));
 FIELDS(Alternative, FIELD(text), FIELD(score));
-FIELDS(Utterance, FIELD(text), FIELD(score), FIELD(words), FIELD(alternatives), FIELD(complete), FIELD(intent), FIELD(slots));
+FIELDS(Utterance, FIELD(text), FIELD(score), FIELD(words), FIELD(alternatives), FIELD(complete), FIELD(intent),
+       FIELD(slots));
 FIELDS(Interpretation, FIELD(transcript), FIELD(translation), FIELD(score), FIELD(words));
 FIELDS(Slot, FIELD(name), FIELD(value), FIELD(first_word), FIELD(words));
 FIELDS(Event, FIELD(kind), FIELD(text), FIELD(intent), FIELD(slots), FIELD(words), FIELD(score));
@@ -58,10 +59,15 @@ FIELDS(Recognizer::Config, SCORING, FIELD(sample_rate), FIELD(warm_up_ms), FIELD
        FIELD(word_beam), FIELD(language_weight), FIELD(word_score), FIELD(silence_score), FIELD(noise_score));
 FIELDS(Listener::Config, SCORING, FIELD(sample_rate), FIELD(sensitivity), FIELD(warm_up_ms), FIELD(end_silence_ms),
        FIELD(timeout_ms), FIELD(max_active));
-FIELDS(Rescorer::Config, SCORING, FIELD(beam), FIELD(nbest), FIELD(piece_words), FIELD(glossary_entries), FIELD(max_words));
+FIELDS(Rescorer::Config, SCORING, FIELD(beam), FIELD(nbest), FIELD(piece_words), FIELD(glossary_entries),
+       FIELD(max_words));
 FIELDS(Transliterator::Config, SCORING);
-FIELDS(CtcDecoder::Config, SCORING, FIELD(end_silence_ms), FIELD(nbest), FIELD(max_active), FIELD(lattice_nodes), FIELD(hot_word_bytes), FIELD(transcript_bytes), FIELD(beam), FIELD(token_beam), FIELD(language_weight), FIELD(word_score), FIELD(unknown_score), FIELD(hot_word_score), FIELD(sensitivity));
-FIELDS(Interpreter::Config, SCORING, FIELD(sample_rate), FIELD(warm_up_ms), FIELD(end_silence_ms), FIELD(nbest), FIELD(max_active), FIELD(cache_bytes), FIELD(translation_beam), FIELD(glossary_entries), FIELD(translation_weight));
+FIELDS(CtcDecoder::Config, SCORING, FIELD(end_silence_ms), FIELD(nbest), FIELD(max_active), FIELD(lattice_nodes),
+       FIELD(hot_word_bytes), FIELD(transcript_bytes), FIELD(beam), FIELD(token_beam), FIELD(language_weight),
+       FIELD(word_score), FIELD(unknown_score), FIELD(hot_word_score), FIELD(sensitivity));
+FIELDS(Interpreter::Config, SCORING, FIELD(sample_rate), FIELD(warm_up_ms), FIELD(end_silence_ms), FIELD(nbest),
+       FIELD(max_active), FIELD(cache_bytes), FIELD(translation_beam), FIELD(glossary_entries),
+       FIELD(translation_weight));
 
 #undef FIELD
 #undef FLAG

@@ -32,8 +32,10 @@ inline Input<uint32_t> whole_numbers(nb::handle given) {
     nb::module_ numpy = nb::module_::import_("numpy");
     nb::object array = numpy.attr("asarray")(given);
     Input<uint32_t> numbers = contiguous<uint32_t>(array);
-    bool is_same = array.attr("dtype").equal(nb::str("uint32")) || nb::cast<bool>(nb::bool_(numpy.attr("array_equal")(array, array.attr("astype")("uint32"))));
-    if (!is_same || nb::len(array) != numbers.size()) throw nb::value_error("ids and symbols must be one row of whole numbers from 0 to 4294967295");
+    bool is_same = array.attr("dtype").equal(nb::str("uint32")) ||
+                   nb::cast<bool>(nb::bool_(numpy.attr("array_equal")(array, array.attr("astype")("uint32"))));
+    if (!is_same || nb::len(array) != numbers.size())
+        throw nb::value_error("ids and symbols must be one row of whole numbers from 0 to 4294967295");
     return numbers;
 }
 
@@ -115,7 +117,9 @@ class Scores {
             throw nb::value_error("scores must have the shape (frames, tokens)");
     }
 
-    operator Frames() const { return {values_.data(), values_.shape(values_.ndim() - 2), values_.shape(values_.ndim() - 1)}; }
+    operator Frames() const {
+        return {values_.data(), values_.shape(values_.ndim() - 2), values_.shape(values_.ndim() - 1)};
+    }
 
   private:
     Input<float> values_;

@@ -82,12 +82,17 @@ nb::class_<Guarded<T>> engine(nb::module_ &module, const char *name, const char 
 }
 
 /// Equality, copying and pickling, from `save(value)`, which gives a tuple, and `restore(value, tuple)`.
-template <class T, class Save, class Restore> void add_value_semantics(nb::class_<T> &type, Save save, Restore restore) {
-    auto equal = [save](const T &self, nb::handle other) { return nb::isinstance<T>(other) && save(self).equal(save(nb::cast<const T &>(other))); };
+template <class T, class Save, class Restore>
+void add_value_semantics(nb::class_<T> &type, Save save, Restore restore) {
+    auto equal = [save](const T &self, nb::handle other) {
+        return nb::isinstance<T>(other) && save(self).equal(save(nb::cast<const T &>(other)));
+    };
     type.def("__eq__", equal, nb::arg("other").none())
         .def("__hash__", [](nb::handle self) { return nb::hash(nb::repr(self)); })
         .def("__getstate__", save, nb::sig("def __getstate__(self) -> object"))
-        .def("__setstate__", [restore](T &self, nb::tuple values) { restore(*new (&self) T{}, values); }, nb::sig("def __setstate__(self, state: object) -> None"));
+        .def(
+            "__setstate__", [restore](T &self, nb::tuple values) { restore(*new (&self) T{}, values); },
+            nb::sig("def __setstate__(self, state: object) -> None"));
 }
 
 /// A class with a read-only attribute for each field, which prints, compares and pickles by value.
@@ -105,12 +110,17 @@ template <class T> void result(nb::module_ &module, const char *about) {
                 field.name, [field](const T &self) { return Shown(self.*field.member); }, nb::rv_policy::move);
         }
     });
-    add_value_semantics<T>(type, [](const T &self) {
-        return std::apply([&](auto... fields) { return nb::make_tuple(self.*fields.member...); }, Fields<T>::all);
-    }, [](T &self, nb::tuple values) {
-        size_t index = 0;
-        for_each_field<T>([&](auto field) { self.*field.member = nb::cast<std::decay_t<decltype(self.*field.member)>>(values[index++]); });
-    });
+    add_value_semantics<T>(
+        type,
+        [](const T &self) {
+            return std::apply([&](auto... fields) { return nb::make_tuple(self.*fields.member...); }, Fields<T>::all);
+        },
+        [](T &self, nb::tuple values) {
+            size_t index = 0;
+            for_each_field<T>([&](auto field) {
+                self.*field.member = nb::cast<std::decay_t<decltype(self.*field.member)>>(values[index++]);
+            });
+        });
     type.def("__repr__", [](nb::handle self) {
         nb::list parts;
         for_each_field<T>(

@@ -50,10 +50,13 @@ void add_state(nb::module_ &module) {
     nb::class_<State> type(module, "State", "What a model remembers of the words so far. A new one has no context.");
     add_value_semantics(type, save, restore);
     type.def("__init__", [](State *self) { *self = {}; })
-        .def("assign", [](State &self, const State &other) { self = other; }, "other"_a)
+        .def(
+            "assign", [](State &self, const State &other) { self = other; }, "other"_a)
         .def("__copy__", [](const State &self) { return self; })
-        .def("__lt__", [](const State &self, const State &other) { return std::memcmp(&self, &other, sizeof self) < 0; })
-        .def("__repr__", [save](const State &self) { return nb::str("State({})").format(save(self)[0].attr("hex")()); });
+        .def("__lt__",
+             [](const State &self, const State &other) { return std::memcmp(&self, &other, sizeof self) < 0; })
+        .def("__repr__",
+             [save](const State &self) { return nb::str("State({})").format(save(self)[0].attr("hex")()); });
 }
 
 /// As in kenlm, the spellings of the markers are the markers.
@@ -66,7 +69,8 @@ std::pair<size_t, size_t> find_marker(std::string_view text) {
     auto is_edge = [&](size_t at) { return at >= text.size() || static_cast<unsigned char>(text[at]) <= ' '; };
     for (size_t at = text.find('<'); at != text.npos; at = text.find('<', at + 1))
         for (std::string_view marker : {"<s>", "</s>"})
-            if (text.substr(at, marker.size()) == marker && is_edge(at - 1) && is_edge(at + marker.size())) return {at, marker.size()};
+            if (text.substr(at, marker.size()) == marker && is_edge(at - 1) && is_edge(at + marker.size()))
+                return {at, marker.size()};
     return {text.size(), 0};
 }
 
@@ -119,14 +123,15 @@ void add_lm(nb::module_ &module) {
     auto scores = slow([](Lm lm, const Texts &texts) {
         return each(texts, [&](auto &text) { return score_text(lm, text, true, true); });
     });
-    auto ids = slow([](Lm lm, const Texts &words) { return each(words, [&](auto &word) { return marked_id(lm, word); }); });
+    auto ids =
+        slow([](Lm lm, const Texts &words) { return each(words, [&](auto &word) { return marked_id(lm, word); }); });
     engine<LanguageModel>(module, "Ngrams", "The part of LanguageModel whose scores are natural logarithms.")
         .def_prop_ro("order", quick([](Lm lm) { return lm.order(); }))
         .def_prop_ro("vocabulary_size", quick([](Lm lm) { return lm.vocabulary_size(); }))
-        .def("id", quick([](Lm lm, Text word) { return marked_id(lm, word); }), "word"_a, "The id of a word; 0 if unknown.")
+        .def("id", quick([](Lm lm, Text word) { return marked_id(lm, word); }), "word"_a,
+             "The id of a word; 0 if unknown.")
         .def(
-            "ids",
-            [ids](Guarded<LanguageModel> &self, Iterable words) { return to_numpy(ids(self, words)); },
+            "ids", [ids](Guarded<LanguageModel> &self, Iterable words) { return to_numpy(ids(self, words)); },
             "words"_a)
         .def("word", quick([](Lm lm, uint32_t id) { return lm.word(id); }), "id"_a)
         .def("begin", quick([](Lm lm) { return lm.begin(); }), "The state at the start of a sentence.")
@@ -147,7 +152,9 @@ void add_lm(nb::module_ &module) {
 }
 
 template <class T> nb::class_<Guarded<T>> translating(nb::module_ &module, const char *name, const char *about) {
-    auto batch = [](T &self, const Texts &texts) { return each(texts, [&](auto &text) { return self.translate(text); }); };
+    auto batch = [](T &self, const Texts &texts) {
+        return each(texts, [&](auto &text) { return self.translate(text); });
+    };
     auto nbest = [](T &self, Text text) { return reindex(self.nbest(text), text, Unit::code_point); };
     return engine<T>(module, name, about)
         .def("translate", slow([](T &self, Text text) { return self.translate(text); }), "text"_a)
@@ -166,8 +173,10 @@ void add_translator(nb::module_ &module) {
     auto score = [](Rescorer &self, Text source, const Translation &entry, const std::vector<float> &scores) {
         return self.score(source, entry.text, entry.score, scores);
     };
-    translating<Rescorer>(module, "Rescorer", "Translates with a model that has a rescorer, which chooses among the N-best.")
-        .def("score", slow(score), "source"_a, "translation"_a, "scores"_a = nb::tuple(), "The new score of an entry of `nbest(source)`, given any scores of your own.");
+    translating<Rescorer>(module, "Rescorer",
+                          "Translates with a model that has a rescorer, which chooses among the N-best.")
+        .def("score", slow(score), "source"_a, "translation"_a, "scores"_a = nb::tuple(),
+             "The new score of an entry of `nbest(source)`, given any scores of your own.");
     engine<Transliterator>(module, "Transliterator", "Spells words in another script, or as phones.")
         .def("transliterate", slow([](Transliterator &self, Text word) { return self.transliterate(word); }), "word"_a);
 }
@@ -257,13 +266,15 @@ void add_hmm(nb::module_ &module) {
 }
 
 template <class T, class Input> void add_stream(nb::class_<Guarded<T>> &type, const char *input) {
-    type.def("feed", slow([](T &self, const Input &more) { return self.feed(more); }), nb::arg(input), "Takes more, and gives what ended in it.")
+    type.def("feed", slow([](T &self, const Input &more) { return self.feed(more); }), nb::arg(input),
+             "Takes more, and gives what ended in it.")
         .def("finish", slow([](T &self) { return self.finish(); }), "Ends the stream. Reset before feeding again.")
         .def("reset", slow([](T &self) { return self.reset(); }));
     if constexpr (!std::is_same_v<T, Listener>)
         type.def("partial", slow([](T &self) { return self.partial(); }), "The best guess at the utterance so far.");
     if constexpr (std::is_same_v<T, Recognizer> || std::is_same_v<T, CtcDecoder>)
-        type.def("align", slow([](T &self, const Input &all, Text words) { return self.align(all, words); }), nb::arg(input), "transcript"_a, "The times of known words.");
+        type.def("align", slow([](T &self, const Input &all, Text words) { return self.align(all, words); }),
+                 nb::arg(input), "transcript"_a, "The times of known words.");
 }
 
 void add_recognizers(nb::module_ &module) {
@@ -276,9 +287,11 @@ void add_recognizers(nb::module_ &module) {
 
     auto recognizer = engine<Recognizer>(module, "Recognizer", "Dictation of mono audio.");
     add_stream<Recognizer, Samples>(recognizer, "audio");
-    recognizer.def("transcribe", slow([](Recognizer &self, const Samples &all) { return self.transcribe(all); }), "audio"_a, whole);
+    recognizer.def("transcribe", slow([](Recognizer &self, const Samples &all) { return self.transcribe(all); }),
+                   "audio"_a, whole);
 
-    auto ctc = engine<CtcDecoder>(module, "CtcDecoder", "Decodes a CTC model's log-probabilities or logits, frames by tokens.");
+    auto ctc = engine<CtcDecoder>(module, "CtcDecoder",
+                                  "Decodes a CTC model's log-probabilities or logits, frames by tokens.");
     auto favour = [](CtcDecoder &self, const Texts &phrases) {
         std::string lines;
         for (std::string_view phrase : phrases) lines.append(phrase) += '\n';
@@ -290,8 +303,11 @@ void add_recognizers(nb::module_ &module) {
 
     auto interpreter = engine<Interpreter>(module, "Interpreter", "Recognises and translates mono audio.");
     add_stream<Interpreter, Samples>(interpreter, "audio");
-    interpreter.def("interpret", slow([](Interpreter &self, const Samples &all) { return self.interpret(all); }), "audio"_a, whole)
-        .def("set_glossary", slow([](Interpreter &self, Text entries) { return self.set_glossary(entries); }), "entries"_a);
+    interpreter
+        .def("interpret", slow([](Interpreter &self, const Samples &all) { return self.interpret(all); }), "audio"_a,
+             whole)
+        .def("set_glossary", slow([](Interpreter &self, Text entries) { return self.set_glossary(entries); }),
+             "entries"_a);
 }
 
 } // namespace

@@ -119,7 +119,9 @@ def test_parser_queries():
 def test_markers_in_text_are_markers_as_in_kenlm():
     lm = dunnock.LanguageModel(MODELS / "ngrams.dnk")
     assert lm.score("I would </s>", eos=False) == pytest.approx(lm.score("I would"), abs=1e-4)
-    assert lm.score("<s> I would", bos=False) == pytest.approx(lm.score("<s>", False, False) + lm.score("I would"), abs=1e-4)
+    assert lm.score("<s> I would", bos=False) == pytest.approx(
+        lm.score("<s>", False, False) + lm.score("I would"), abs=1e-4
+    )
     assert "</s>" in lm and lm.ids(iter(["a<s>", b"</s>"])).tolist() == [dunnock.UNKNOWN, dunnock.END]
     for ids in [[1.7], [2**32 + 5], [-1], [[1, 2], [3, 4]]]:
         with pytest.raises(ValueError, match="whole numbers"):

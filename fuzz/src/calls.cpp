@@ -13,7 +13,8 @@ constexpr size_t MOST_WORKSPACE = 32 << 20;
 const char *const WORDS[] = {
     "the ",      "wumpus ", "is ", "dead ", "John ", "loves ",     "Mary",    "I would like ",
     "Where is ", "w1 ",     "w2 ", "name",  "A B ",  ". ",         "?",       "\"",
-    "\t",        "\n",      "é",   "🐦",    "7:45 ", "www.a.b/c ", "Москва ", "she sees a bird ", "go ", "Шуба"};
+    "\t",        "\n",      "é",   "🐦",    "7:45 ", "www.a.b/c ", "Москва ", "she sees a bird ",
+    "go ",       "Шуба"};
 
 /// Draws arguments from the fuzzer's bytes, and owns them until the sequence ends.
 class Input {
@@ -186,7 +187,8 @@ void exercise(Input &input, const dunnock_model *model, int32_t (*defaults)(Conf
         calls[input.byte() % std::size(calls)](input, handle);
 }
 
-int32_t feed_frames(dunnock_ctc *ctc, const float *scores, size_t count, uint32_t odd_width, size_t *taken, uint32_t *ended) {
+int32_t feed_frames(dunnock_ctc *ctc, const float *scores, size_t count, uint32_t odd_width, size_t *taken,
+                    uint32_t *ended) {
     size_t width = odd_width > 200 ? odd_width - 200 : 29;
     return dunnock_ctc_feed(ctc, scores, count / width, width, taken, ended);
 }
@@ -237,8 +239,13 @@ extern "C" void fuzz_calls(const uint8_t *bytes, size_t length) {
     case 7:
         return ENGINE(transliterator, dunnock_transliterate);
     case 8:
-        return ENGINE(ctc, feed_frames, dunnock_ctc_set_hot_words, dunnock_ctc_finish, dunnock_ctc_reset, dunnock_ctc_align, dunnock_ctc_partial, dunnock_ctc_text, dunnock_ctc_words, dunnock_ctc_describe, dunnock_ctc_command, dunnock_ctc_slot);
+        return ENGINE(ctc, feed_frames, dunnock_ctc_set_hot_words, dunnock_ctc_finish, dunnock_ctc_reset,
+                      dunnock_ctc_align, dunnock_ctc_partial, dunnock_ctc_text, dunnock_ctc_words, dunnock_ctc_describe,
+                      dunnock_ctc_command, dunnock_ctc_slot);
     case 9:
-        return ENGINE(interpreter, dunnock_interpreter_set_glossary, dunnock_interpreter_feed, dunnock_interpreter_feed_f32, dunnock_interpreter_finish, dunnock_interpreter_reset, dunnock_interpreter_partial, dunnock_interpreter_transcript, dunnock_interpreter_translation, dunnock_interpreter_words, dunnock_interpreter_describe);
+        return ENGINE(interpreter, dunnock_interpreter_set_glossary, dunnock_interpreter_feed,
+                      dunnock_interpreter_feed_f32, dunnock_interpreter_finish, dunnock_interpreter_reset,
+                      dunnock_interpreter_partial, dunnock_interpreter_transcript, dunnock_interpreter_translation,
+                      dunnock_interpreter_words, dunnock_interpreter_describe);
     }
 }

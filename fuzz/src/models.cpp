@@ -36,7 +36,11 @@ std::vector<float> letters(std::string_view text) {
     std::vector<float> scores;
     for (char letter : text)
         for (int token = 0; token < 29; token++)
-            scores.push_back(token == (letter == '_' ? 0 : letter == '|' ? 1 : letter - 'a' + 2) ? 0.f : -3.f - (token + letter) % 7);
+            scores.push_back(token == (letter == '_'   ? 0
+                                       : letter == '|' ? 1
+                                                       : letter - 'a' + 2)
+                                 ? 0.f
+                                 : -3.f - (token + letter) % 7);
     return scores;
 }
 
@@ -51,10 +55,12 @@ void use_text(const Model &model, uint32_t scoring) {
         ignore(translator.set_glossary("the\tle"), translator.translate(text), translator.nbest(text),
                translator.features());
     });
-    with<Transliterator>(model, scored<Transliterator>(scoring), [](Transliterator &speller) { ignore(speller.transliterate("Чашеку")); });
+    with<Transliterator>(model, scored<Transliterator>(scoring),
+                         [](Transliterator &speller) { ignore(speller.transliterate("Чашеку")); });
     auto rescoring = scored<Rescorer>(scoring);
     rescoring.nbest = 4;
-    if (Result<Rescorer> rescorer = Rescorer::create(model, rescoring)) ignore(rescorer->translate("I do not see (Шуба)."));
+    if (Result<Rescorer> rescorer = Rescorer::create(model, rescoring))
+        ignore(rescorer->translate("I do not see (Шуба)."));
     auto parsing = scored<Parser>(scoring);
     parsing.trees = 3, parsing.max_words = 10, parsing.counting = 1;
     with<Parser>(model, parsing, [](Parser &parser) {

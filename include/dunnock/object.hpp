@@ -111,7 +111,8 @@ class Glossary {
         std::vector<char> kept(entries.begin(), entries.end());
         int32_t status = set(handle, kept.data(), kept.size());
         entries_.swap(kept);
-        if (status == DUNNOCK_ERROR_PAST_LIMIT) return {error_code(status), "there are more lines than glossary_entries"};
+        if (status == DUNNOCK_ERROR_PAST_LIMIT)
+            return {error_code(status), "there are more lines than glossary_entries"};
         return explain(status, DUNNOCK_ERROR_BAD_ARGUMENT, "each line must have a source, a tab and a target");
     }
 

@@ -68,7 +68,8 @@ class Parser : public detail::Object<Parser, dunnock_parser, dunnock_parser_conf
     Result<std::vector<Parse>> best(std::string_view text, size_t most) {
         std::vector<Parse> trees;
         dunnock_parse_result result;
-        DUNNOCK_TRY(detail::explain(dunnock_parser_parse(get(), text.data(), text.size(), &result), DUNNOCK_ERROR_PAST_LIMIT, "the sentence is longer than max_words or max_bytes"));
+        DUNNOCK_TRY(detail::explain(dunnock_parser_parse(get(), text.data(), text.size(), &result),
+                                    DUNNOCK_ERROR_PAST_LIMIT, "the sentence is longer than max_words or max_bytes"));
         while (result.found && trees.size() < most) {
             Parse &parse = trees.emplace_back(Parse{{}, result.score, {}, {}, result.flat != 0});
             auto tree = [&](auto... out) { return dunnock_parser_tree(get(), out...); };

@@ -95,5 +95,5 @@ inline Result<void> explain(int32_t status, int32_t expected, const char *cause)
 /// Returns the error of a status or a Result from the calling function.
 #define DUNNOCK_TRY(...)                                                                                               \
     do {                                                                                                               \
-        if (auto dunnock_outcome = ::dunnock::detail::outcome(__VA_ARGS__); !dunnock_outcome) return dunnock_outcome;             \
+        if (auto dunnock_outcome = ::dunnock::detail::outcome(__VA_ARGS__); !dunnock_outcome) return dunnock_outcome;  \
     } while (false)

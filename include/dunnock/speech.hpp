@@ -6,8 +6,9 @@
 namespace dunnock {
 
 /// Dictation of one stream of any length. Utterances with no words are left out.
-class Recognizer : public detail::Object<Recognizer, dunnock_asr, dunnock_asr_config, dunnock_asr_config_default, dunnock_asr_size, dunnock_asr_init>,
-    public detail::Stream<Recognizer, Audio, Utterance> {
+class Recognizer : public detail::Object<Recognizer, dunnock_asr, dunnock_asr_config, dunnock_asr_config_default,
+                                         dunnock_asr_size, dunnock_asr_init>,
+                   public detail::Stream<Recognizer, Audio, Utterance> {
   public:
     /// The utterances of a whole recording.
     Result<std::vector<Utterance>> transcribe(Audio audio) { return whole(audio); }
@@ -34,7 +35,8 @@ class Recognizer : public detail::Object<Recognizer, dunnock_asr, dunnock_asr_co
     friend Stream;
 
     Result<void> take(Audio audio, std::vector<Utterance> &found) {
-        return detail::feed_audio<dunnock_asr_feed, dunnock_asr_feed_f32>(get(), audio, [&](uint32_t) { return keep(found, result()); });
+        return detail::feed_audio<dunnock_asr_feed, dunnock_asr_feed_f32>(
+            get(), audio, [&](uint32_t) { return keep(found, result()); });
     }
 
     Result<void> end(std::vector<Utterance> &found) {
@@ -44,8 +46,9 @@ class Recognizer : public detail::Object<Recognizer, dunnock_asr, dunnock_asr_co
 };
 
 /// Decodes one stream of a CTC model's scores. Utterances with no words, or that a grammar rejects, are left out.
-class CtcDecoder : public detail::Object<CtcDecoder, dunnock_ctc, dunnock_ctc_config, dunnock_ctc_config_default, dunnock_ctc_size, dunnock_ctc_init>,
-    public detail::Stream<CtcDecoder, Frames, Utterance> {
+class CtcDecoder : public detail::Object<CtcDecoder, dunnock_ctc, dunnock_ctc_config, dunnock_ctc_config_default,
+                                         dunnock_ctc_size, dunnock_ctc_init>,
+                   public detail::Stream<CtcDecoder, Frames, Utterance> {
   public:
     /// The utterances of a whole recording.
     Result<std::vector<Utterance>> decode(Frames frames) { return whole(frames); }
@@ -57,7 +60,8 @@ class CtcDecoder : public detail::Object<CtcDecoder, dunnock_ctc, dunnock_ctc_co
 
     /// Favours the phrase on each line, in place of any earlier ones.
     Result<void> set_hot_words(std::string_view lines) {
-        return detail::explain(dunnock_ctc_set_hot_words(get(), lines.data(), lines.size()), DUNNOCK_ERROR_PAST_LIMIT, "the phrases are longer than hot_word_bytes");
+        return detail::explain(dunnock_ctc_set_hot_words(get(), lines.data(), lines.size()), DUNNOCK_ERROR_PAST_LIMIT,
+                               "the phrases are longer than hot_word_bytes");
     }
 
     /// Finds the times of known words.
@@ -81,9 +85,11 @@ class CtcDecoder : public detail::Object<CtcDecoder, dunnock_ctc, dunnock_ctc_co
 
     Result<void> take(Frames frames, std::vector<Utterance> &found) {
         auto feed = [&](size_t done, auto... out) {
-            return dunnock_ctc_feed(get(), frames.scores + done * frames.width, frames.count - done, frames.width, out...);
+            return dunnock_ctc_feed(get(), frames.scores + done * frames.width, frames.count - done, frames.width,
+                                    out...);
         };
-        return detail::feed_all(feed, "a frame must have a score for each of the model's tokens", [&](uint32_t) { return keep(found, result()); });
+        return detail::feed_all(feed, "a frame must have a score for each of the model's tokens",
+                                [&](uint32_t) { return keep(found, result()); });
     }
 
     Result<void> end(std::vector<Utterance> &found) {
@@ -99,8 +105,10 @@ struct Interpretation {
 };
 
 /// Recognises and translates one stream of any length. Utterances with no words are left out.
-class Interpreter : public detail::Object<Interpreter, dunnock_interpreter, dunnock_interpreter_config, dunnock_interpreter_config_default, dunnock_interpreter_size, dunnock_interpreter_init>,
-    public detail::Stream<Interpreter, Audio, Interpretation> {
+class Interpreter
+    : public detail::Object<Interpreter, dunnock_interpreter, dunnock_interpreter_config,
+                            dunnock_interpreter_config_default, dunnock_interpreter_size, dunnock_interpreter_init>,
+      public detail::Stream<Interpreter, Audio, Interpretation> {
   public:
     /// The utterances of a whole recording.
     Result<std::vector<Interpretation>> interpret(Audio audio) { return whole(audio); }
@@ -110,7 +118,9 @@ class Interpreter : public detail::Object<Interpreter, dunnock_interpreter, dunn
 
     Result<void> reset() { return error_code(dunnock_interpreter_reset(get())); }
 
-    Result<void> set_glossary(std::string_view entries) { return glossary_.set(get(), dunnock_interpreter_set_glossary, entries); }
+    Result<void> set_glossary(std::string_view entries) {
+        return glossary_.set(get(), dunnock_interpreter_set_glossary, entries);
+    }
 
   private:
     friend Stream;
@@ -128,7 +138,8 @@ class Interpreter : public detail::Object<Interpreter, dunnock_interpreter, dunn
     }
 
     Result<void> take(Audio audio, std::vector<Interpretation> &found) {
-        return detail::feed_audio<dunnock_interpreter_feed, dunnock_interpreter_feed_f32>(get(), audio, [&](uint32_t) { return keep(found, result()); });
+        return detail::feed_audio<dunnock_interpreter_feed, dunnock_interpreter_feed_f32>(
+            get(), audio, [&](uint32_t) { return keep(found, result()); });
     }
 
     Result<void> end(std::vector<Interpretation> &found) {
@@ -167,8 +178,9 @@ inline int32_t listener_init(void *memory, size_t bytes, const dunnock_model *mo
 } // namespace detail
 
 /// Listens for commands, for keywords, or for a wake word and then a command.
-class Listener : public detail::Object<Listener, dunnock_listener, dunnock_listener_config, dunnock_listener_config_default, detail::listener_size, detail::listener_init>,
-    public detail::Stream<Listener, Audio, Event> {
+class Listener : public detail::Object<Listener, dunnock_listener, dunnock_listener_config,
+                                       dunnock_listener_config_default, detail::listener_size, detail::listener_init>,
+                 public detail::Stream<Listener, Audio, Event> {
   public:
     using Lists = std::vector<ListEntry>;
 
@@ -194,7 +206,8 @@ class Listener : public detail::Object<Listener, dunnock_listener, dunnock_liste
     friend Stream;
 
     Result<void> take(Audio audio, std::vector<Event> &found) {
-        return detail::feed_audio<dunnock_listener_feed, dunnock_listener_feed_f32>(get(), audio, [&](uint32_t kind) { return add(found, kind); });
+        return detail::feed_audio<dunnock_listener_feed, dunnock_listener_feed_f32>(
+            get(), audio, [&](uint32_t kind) { return add(found, kind); });
     }
 
     Result<void> end(std::vector<Event> &found) {

@@ -82,7 +82,8 @@ template <class Feed, class Read> Result<void> feed_all(Feed feed, const char *i
 }
 
 /// The same for audio, which goes through one of two calls.
-template <auto integers, auto floats, class Handle, class Read> Result<void> feed_audio(Handle *handle, Audio audio, Read read) {
+template <auto integers, auto floats, class Handle, class Read>
+Result<void> feed_audio(Handle *handle, Audio audio, Read read) {
     auto feed = [&](size_t done, auto... out) {
         return audio.floats ? floats(handle, audio.floats + done, audio.count - done, out...)
                             : integers(handle, audio.integers + done, audio.count - done, out...);
@@ -105,21 +106,25 @@ template <auto write, class... Arguments> Result<void> read_words(std::vector<Wo
     return {};
 }
 
-template <auto describe, auto text, auto words, class Handle> Result<void> read_sentences(Utterance &best, Handle *handle) {
+template <auto describe, auto text, auto words, class Handle>
+Result<void> read_sentences(Utterance &best, Handle *handle) {
     for (uint32_t rank = 0, count = 1; rank < count; rank++) {
         dunnock_asr_result facts;
         DUNNOCK_TRY(describe(handle, rank, &facts));
         Result<std::string> sentence = text_of<text>(handle, rank);
         DUNNOCK_TRY(sentence);
         count = facts.sentences;
-        if (rank > 0) best.alternatives.push_back({*sentence, facts.score});
-        else best.text = *sentence, best.score = facts.score, best.complete = facts.complete != 0;
+        if (rank > 0)
+            best.alternatives.push_back({*sentence, facts.score});
+        else
+            best.text = *sentence, best.score = facts.score, best.complete = facts.complete != 0;
     }
     return read_words<words>(best.words, handle, 0u);
 }
 
 /// Fills the intent and the slots of an event or an utterance.
-template <auto write, class Found, class Handle> Result<void> read_command(Found &found, Handle *handle, const dunnock_listener_result &facts) {
+template <auto write, class Found, class Handle>
+Result<void> read_command(Found &found, Handle *handle, const dunnock_listener_result &facts) {
     found.intent.assign(facts.intent, facts.intent_length);
     for (uint32_t index = 0; index < facts.slots; index++) {
         dunnock_slot slot;

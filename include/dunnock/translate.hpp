@@ -46,7 +46,9 @@ class Translator
     }
 
     /// Sets phrases that must be translated in a given way: lines of source, tab, target.
-    Result<void> set_glossary(std::string_view entries) { return glossary_.set(get(), dunnock_translator_set_glossary, entries); }
+    Result<void> set_glossary(std::string_view entries) {
+        return glossary_.set(get(), dunnock_translator_set_glossary, entries);
+    }
 
     Result<std::vector<Feature>> features() const {
         std::vector<Feature> features;
@@ -138,11 +140,14 @@ class Rescorer {
     Result<void> set_glossary(std::string_view entries) { return translator_.set_glossary(entries); }
 
     /// The new score of an entry of that list. `scores` are the caller's own: none, or those it was tuned with.
-    Result<float> score(std::string_view source, std::string_view text, float decoder_score, Span<const float> scores = {}) {
+    Result<float> score(std::string_view source, std::string_view text, float decoder_score,
+                        Span<const float> scores = {}) {
         float score;
         DUNNOCK_TRY(dunnock_rescorer_set_source(judge_.get(), source.data(), source.size()));
-        int32_t status = dunnock_rescorer_score(judge_.get(), text.data(), text.size(), decoder_score, scores.data(), scores.size(), &score);
-        DUNNOCK_TRY(detail::explain(status, DUNNOCK_ERROR_BAD_ARGUMENT, "the model was tuned with another number of scores"));
+        int32_t status = dunnock_rescorer_score(judge_.get(), text.data(), text.size(), decoder_score, scores.data(),
+                                                scores.size(), &score);
+        DUNNOCK_TRY(
+            detail::explain(status, DUNNOCK_ERROR_BAD_ARGUMENT, "the model was tuned with another number of scores"));
         return score;
     }
 
@@ -154,7 +159,8 @@ class Rescorer {
 };
 
 class Transliterator : public detail::Object<Transliterator, dunnock_transliterator, dunnock_transliterator_config,
-    dunnock_transliterator_config_default, dunnock_transliterator_size, dunnock_transliterator_init> {
+                                             dunnock_transliterator_config_default, dunnock_transliterator_size,
+                                             dunnock_transliterator_init> {
   public:
     /// One word in the other script, or as phones between spaces.
     Result<std::string> transliterate(std::string_view word) {

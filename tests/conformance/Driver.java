@@ -93,14 +93,16 @@ class Driver {
                 Translation best = rescorer.nbest("Thank you.").get(0);
                 print(best.text(), rescorer.score("Thank you.", best));
             }
-            case "spell" -> out.print("\t" + new Transliterator(model, fixed(new Transliterator.Options())).transliterate(input));
+            case "spell" ->
+                out.print("\t" + new Transliterator(model, fixed(new Transliterator.Options())).transliterate(input));
             case "ctc" -> {
                 FloatBuffer scores = ByteBuffer.wrap(bytes(input)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
                 float[] copy = FloatBuffer.allocate(scores.remaining()).put(scores).array();
                 print(new CtcDecoder(model, fixed(new CtcDecoder.Options())).decode(copy, 29));
             }
             case "interpret" -> {
-                for (Interpretation said : new Interpreter(model, fixed(new Interpreter.Options())).interpret(samples(input))) {
+                for (Interpretation said :
+                    new Interpreter(model, fixed(new Interpreter.Options())).interpret(samples(input))) {
                     print(said.transcript(), said.score());
                     out.print(" " + said.translation());
                 }

@@ -277,7 +277,10 @@ static const struct {
     {"decode", HAS(HMM) ? decode : NULL},
     {"transcribe", HAS(DICTATION) ? transcribe : NULL},
     {"listen", HAS(COMMANDS) ? listen : NULL},
-{"rescore", HAS(EXTRAS) ? rescore : NULL}, {"spell", HAS(EXTRAS) ? spell : NULL}, {"ctc", HAS(CTC) ? decode_letters : NULL}, {"interpret", HAS(INTERPRETER) ? interpret : NULL},
+    {"rescore", HAS(EXTRAS) ? rescore : NULL},
+    {"spell", HAS(EXTRAS) ? spell : NULL},
+    {"ctc", HAS(CTC) ? decode_letters : NULL},
+    {"interpret", HAS(INTERPRETER) ? interpret : NULL},
 };
 
 /* Ends the text at `separator`, and gives what follows. */

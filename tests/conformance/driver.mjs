@@ -45,8 +45,14 @@ const kinds = {
     return [rescorer.translate(text), scored(best.text, rescorer.score("Thank you.", best))];
   },
   spell: (make, word) => [make("Transliterator").transliterate(word)],
-  ctc: (make, path) => make("CtcDecoder").decode(new Float32Array(bytes(path)), 29).map(utterance),
-  interpret: (make, path) => make("Interpreter").interpret(samples(path)).map((said) => `${scored(said.transcript, said.score)} ${said.translation}`),
+  ctc: (make, path) =>
+    make("CtcDecoder")
+      .decode(new Float32Array(bytes(path)), 29)
+      .map(utterance),
+  interpret: (make, path) =>
+    make("Interpreter")
+      .interpret(samples(path))
+      .map((said) => `${scored(said.transcript, said.score)} ${said.translation}`),
 };
 
 for (const line of readFileSync("cases.tsv", "utf8").split("\n").slice(0, -1)) {

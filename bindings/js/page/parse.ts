@@ -28,7 +28,14 @@ function draw(nodes: Node[], description: string): void {
     ...(parent < 0 ? [] : [shape("line", { x1: x(parent), y1: y(parent) + 5, x2: x(index), y2: y(index) - 14 })]),
   ]);
   byId("tree").replaceWith(
-    shape("svg", { id: "tree", role: "img", "aria-label": description, viewBox: `0 0 ${width} ${26 + ROW * deepest}`, width, height: 26 + ROW * deepest }),
+    shape("svg", {
+      id: "tree",
+      role: "img",
+      "aria-label": description,
+      viewBox: `0 0 ${width} ${26 + ROW * deepest}`,
+      width,
+      height: 26 + ROW * deepest,
+    }),
   );
   byId("tree").append(...shapes);
 }

@@ -13,7 +13,13 @@ function utterance(handle: number): Utterance {
 
 function feed(handle: number, scores: ArrayLike<number>, width: number): Utterance[] {
   if (!(width > 0) || scores.length % width !== 0) throw new RangeError("the scores are not whole frames");
-  return feedAll(toFloats(scores), width, (first, rows, ...out) => c.dunnock_ctc_feed(handle, first, rows, width, ...out), "a frame must have a score for each of the model's tokens", () => utterance(handle));
+  return feedAll(
+    toFloats(scores),
+    width,
+    (first, rows, ...out) => c.dunnock_ctc_feed(handle, first, rows, width, ...out),
+    "a frame must have a score for each of the model's tokens",
+    () => utterance(handle),
+  );
 }
 
 /**
@@ -22,7 +28,11 @@ function feed(handle: number, scores: ArrayLike<number>, width: number): Utteran
  */
 export class CtcDecoder extends Engine<abi.ctcConfig> {
   constructor(model: Model, options: Options<abi.ctcConfig> = {}) {
-    super(model, options, { config: abi.ctcConfig, defaults: c.dunnock_ctc_config_default, create: c.dunnock_ctc_create });
+    super(model, options, {
+      config: abi.ctcConfig,
+      defaults: c.dunnock_ctc_config_default,
+      create: c.dunnock_ctc_create,
+    });
   }
 
   /** The utterances of a whole recording. */

@@ -1,5 +1,18 @@
 import * as abi from "./abi.js";
-import { c, check, floats, integers, scoped, store, stored, toFloats, toIntegers, unsigned, type Arena, type Write } from "./memory.js";
+import {
+  c,
+  check,
+  floats,
+  integers,
+  scoped,
+  store,
+  stored,
+  toFloats,
+  toIntegers,
+  unsigned,
+  type Arena,
+  type Write,
+} from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 /** The values of a sequence, step after step. `scores` has a log-likelihood for each state. */
@@ -67,7 +80,9 @@ export class Hmm extends Engine<abi.hmmConfig> {
   /** Goes on with a stream, and gives the states that are now decided. */
   feed(observations: Observations): Uint32Array {
     return this.#observe(observations, (arena, input, steps) =>
-      integers(...arena.fill(4, steps + this.settings.window, (...out) => c.dunnock_hmm_feed(this.handle, input, ...out))),
+      integers(
+        ...arena.fill(4, steps + this.settings.window, (...out) => c.dunnock_hmm_feed(this.handle, input, ...out)),
+      ),
     );
   }
 
@@ -97,7 +112,9 @@ export class Hmm extends Engine<abi.hmmConfig> {
     return this.#observe(observations, (arena, input, steps) => {
       const count = steps * this.states;
       const table = arena.allocate(4 * count);
-      this.withRoom("posteriorSteps", steps, (handle) => stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(handle, input, table, count, out)));
+      this.withRoom("posteriorSteps", steps, (handle) =>
+        stored(abi.hmmResult, (out) => c.dunnock_hmm_posteriors(handle, input, table, count, out)),
+      );
       return floats(table, count);
     });
   }

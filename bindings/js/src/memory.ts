@@ -6,7 +6,10 @@ import * as abi from "./abi.js";
 export class DunnockError extends Error {
   override readonly name = "DunnockError";
 
-  constructor(readonly status: number, cause?: string) {
+  constructor(
+    readonly status: number,
+    cause?: string,
+  ) {
     const start = c.dunnock_status_text(status);
     super((cause ? `${cause}: ` : "") + text(start, new Uint8Array(c.memory.buffer, start).indexOf(0)));
   }

@@ -68,7 +68,10 @@ export class Model extends Resource {
   /** Opens bytes, a URL or, in Node.js, a path. */
   static async load(source: string | URL | Blob | Uint8Array | ArrayBuffer, { checksum = true } = {}): Promise<Model> {
     const isAddress = typeof source === "string" || source instanceof URL;
-    const [bytes] = await Promise.all([isAddress ? read(source) : source instanceof Blob ? source.arrayBuffer() : source, initialize()]);
+    const [bytes] = await Promise.all([
+      isAddress ? read(source) : source instanceof Blob ? source.arrayBuffer() : source,
+      initialize(),
+    ]);
     return new Model(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes), checksum);
   }
 
@@ -122,7 +125,9 @@ export abstract class Engine<Config> extends Resource {
   protected withRoom<T>(setting: keyof Config, needed: number, work: (handle: number) => T): T {
     const handle = this.handle;
     if (Number(this.settings[setting]) >= needed) return work(handle);
-    return scoped((arena) => work(arena.adopt(create(this.#factory, this.#model, { ...this.settings, [setting]: needed })[0])));
+    return scoped((arena) =>
+      work(arena.adopt(create(this.#factory, this.#model, { ...this.settings, [setting]: needed })[0])),
+    );
   }
 
   /** @internal Builds a second object on the same model, which is freed with this one. */

@@ -77,7 +77,9 @@ export class Parser extends Engine<abi.parserConfig> {
     return scoped((arena) => {
       const trees: Parse[] = [];
       const [input, first] = [arena.encode(sentence), arena.allocate(abi.parseResult.bytes)];
-      check(c.dunnock_parser_parse(this.handle, ...input, first), { [abi.ERROR_PAST_LIMIT]: "the sentence is longer than maxWords or maxBytes" });
+      check(c.dunnock_parser_parse(this.handle, ...input, first), {
+        [abi.ERROR_PAST_LIMIT]: "the sentence is longer than maxWords or maxBytes",
+      });
       let result = load(abi.parseResult, first);
       while (result.found && trees.length < most) {
         const tree = arena.readText((...out) => c.dunnock_parser_tree(this.handle, ...out));

@@ -1,16 +1,31 @@
 import * as abi from "./abi.js";
 import { c, check, scoped, stored } from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
-import { feedAudio, hasWords, readText, readUtterance, readWords, type Audio, type Utterance, type Word } from "./stream.js";
+import {
+  feedAudio,
+  hasWords,
+  readText,
+  readUtterance,
+  readWords,
+  type Audio,
+  type Utterance,
+  type Word,
+} from "./stream.js";
 import { setGlossary } from "./translate.js";
 
-const utterance = (handle: number): Utterance => readUtterance(handle, c.dunnock_asr_describe, c.dunnock_asr_text, c.dunnock_asr_words);
-const feed = (handle: number, audio: Audio): Utterance[] => feedAudio(handle, audio, [c.dunnock_asr_feed, c.dunnock_asr_feed_f32], () => utterance(handle));
+const utterance = (handle: number): Utterance =>
+  readUtterance(handle, c.dunnock_asr_describe, c.dunnock_asr_text, c.dunnock_asr_words);
+const feed = (handle: number, audio: Audio): Utterance[] =>
+  feedAudio(handle, audio, [c.dunnock_asr_feed, c.dunnock_asr_feed_f32], () => utterance(handle));
 
 /** Dictation of one stream of any length. Utterances with no words are left out. */
 export class Recognizer extends Engine<abi.asrConfig> {
   constructor(model: Model, options: Options<abi.asrConfig> = {}) {
-    super(model, options, { config: abi.asrConfig, defaults: c.dunnock_asr_config_default, create: c.dunnock_asr_create });
+    super(model, options, {
+      config: abi.asrConfig,
+      defaults: c.dunnock_asr_config_default,
+      create: c.dunnock_asr_create,
+    });
   }
 
   /** The utterances of a whole recording. */
@@ -69,7 +84,11 @@ export class Interpreter extends Engine<abi.interpreterConfig> {
   readonly #glossary = this.part();
 
   constructor(model: Model, options: Options<abi.interpreterConfig> = {}) {
-    super(model, options, { config: abi.interpreterConfig, defaults: c.dunnock_interpreter_config_default, create: c.dunnock_interpreter_create });
+    super(model, options, {
+      config: abi.interpreterConfig,
+      defaults: c.dunnock_interpreter_config_default,
+      create: c.dunnock_interpreter_create,
+    });
   }
 
   /** The utterances of a whole recording. */
@@ -80,7 +99,9 @@ export class Interpreter extends Engine<abi.interpreterConfig> {
 
   /** Takes more audio, and gives the utterances that ended in it. */
   feed(audio: Audio): Interpretation[] {
-    return feedAudio(this.handle, audio, [c.dunnock_interpreter_feed, c.dunnock_interpreter_feed_f32], () => interpretation(this.handle)).filter(hasWords);
+    return feedAudio(this.handle, audio, [c.dunnock_interpreter_feed, c.dunnock_interpreter_feed_f32], () =>
+      interpretation(this.handle),
+    ).filter(hasWords);
   }
 
   /** The best guess at the utterance so far. */

@@ -49,13 +49,21 @@ type Ranked = (handle: number, rank: number, ...out: Parameters<Write>) => numbe
 const BLOCK = 65536;
 
 /** Feeds rows of `width` values until all are taken, and gives `read(event)` for each event. */
-export function feedAll<T>(values: Audio, width: number, feed: Feed, ifRefused: string, read: (event: number) => T): T[] {
+export function feedAll<T>(
+  values: Audio,
+  width: number,
+  feed: Feed,
+  ifRefused: string,
+  read: (event: number) => T,
+): T[] {
   const [found, step] = [[] as T[], Math.ceil(BLOCK / width) * width];
   for (let start = 0; start < values.length; start += step) {
     scoped((arena) => {
       const block = values.subarray(start, start + step);
-      for (let [first, done] = [arena.copy(block), 0]; ; ) {
-        check(feed(first + done * width * block.BYTES_PER_ELEMENT, block.length / width - done, out, out + 4), { [abi.ERROR_BAD_ARGUMENT]: ifRefused });
+      for (let [first, done] = [arena.copy(block), 0]; ;) {
+        check(feed(first + done * width * block.BYTES_PER_ELEMENT, block.length / width - done, out, out + 4), {
+          [abi.ERROR_BAD_ARGUMENT]: ifRefused,
+        });
         const event = get("u32", out + 4);
         if (event === 0) return;
         done += get("u32", out);
@@ -67,16 +75,33 @@ export function feedAll<T>(values: Audio, width: number, feed: Feed, ifRefused: 
 }
 
 /** The same for audio, which goes through one of two calls. */
-export function feedAudio<T>(handle: number, audio: Audio, calls: [FeedAudio, FeedAudio], read: (event: number) => T): T[] {
-  if (!(audio instanceof Int16Array || audio instanceof Float32Array)) throw new TypeError("audio must be an Int16Array or a Float32Array");
+export function feedAudio<T>(
+  handle: number,
+  audio: Audio,
+  calls: [FeedAudio, FeedAudio],
+  read: (event: number) => T,
+): T[] {
+  if (!(audio instanceof Int16Array || audio instanceof Float32Array))
+    throw new TypeError("audio must be an Int16Array or a Float32Array");
   const feed = calls[Number(audio instanceof Float32Array)];
-  return feedAll(audio, 1, (...rest) => feed(handle, ...rest), "floating-point samples must have a full scale of 1", read);
+  return feedAll(
+    audio,
+    1,
+    (...rest) => feed(handle, ...rest),
+    "floating-point samples must have a full scale of 1",
+    read,
+  );
 }
 
 export const readText = (write: Write): string => scoped((arena) => arena.readText(write));
 
 export function readWords(write: Write): Word[] {
-  return scoped((arena) => arena.readArray(abi.asrWord, write)).map((word) => ({ text: text(word.text, word.length), startMs: word.startMs, endMs: word.endMs, confidence: word.confidence }));
+  return scoped((arena) => arena.readArray(abi.asrWord, write)).map((word) => ({
+    text: text(word.text, word.length),
+    startMs: word.startMs,
+    endMs: word.endMs,
+    confidence: word.confidence,
+  }));
 }
 
 export function readUtterance(handle: number, describe: Write, sentence: Ranked, words: Ranked): Utterance {
@@ -85,7 +110,14 @@ export function readUtterance(handle: number, describe: Write, sentence: Ranked,
     text: readText((...out) => sentence(handle, rank, ...out)),
     score: facts(rank).score,
   }));
-  return { ...best, words: readWords((...out) => words(handle, 0, ...out)), alternatives, complete: facts(0).complete !== 0, intent: "", slots: [] };
+  return {
+    ...best,
+    words: readWords((...out) => words(handle, 0, ...out)),
+    alternatives,
+    complete: facts(0).complete !== 0,
+    intent: "",
+    slots: [],
+  };
 }
 
 export function readCommand(facts: abi.listenerResult, write: Ranked): { intent: string; slots: Slot[] } {

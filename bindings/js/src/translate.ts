@@ -1,5 +1,20 @@
 import * as abi from "./abi.js";
-import { c, check, floats, get, load, loadAll, out, scoped, store, stored, text, toFloats, type Arena, type Write } from "./memory.js";
+import {
+  c,
+  check,
+  floats,
+  get,
+  load,
+  loadAll,
+  out,
+  scoped,
+  store,
+  stored,
+  text,
+  toFloats,
+  type Arena,
+  type Write,
+} from "./memory.js";
 import { Engine, type Model, type Options } from "./model.js";
 
 /** A part of a translation and the part of the source that it translates, as indexes for `slice`. */
@@ -135,13 +150,19 @@ export class Rescorer extends Translator {
 
   constructor(model: Model, { maxWords, ...options }: Options<abi.translatorConfig & abi.rescorerConfig> = {}) {
     super(model, { nbest: 100, ...options });
-    this.#judge = this.companion({ config: abi.rescorerConfig, defaults: c.dunnock_rescorer_config_default, create: c.dunnock_rescorer_create }, { maxWords });
+    this.#judge = this.companion(
+      { config: abi.rescorerConfig, defaults: c.dunnock_rescorer_config_default, create: c.dunnock_rescorer_create },
+      { maxWords },
+    );
   }
 
   override translate(source: string): string {
     return scoped((arena) => {
       const input = arena.encode(source);
-      return arena.readText((...out) => c.dunnock_rescorer_translate(this.#judge, this.handle, ...input, ...out), roomFor(input[1]));
+      return arena.readText(
+        (...out) => c.dunnock_rescorer_translate(this.#judge, this.handle, ...input, ...out),
+        roomFor(input[1]),
+      );
     });
   }
 
@@ -151,7 +172,16 @@ export class Rescorer extends Translator {
     const judge = this.handle && this.#judge;
     return scoped((arena) => {
       check(c.dunnock_rescorer_set_source(judge, ...arena.encode(source)));
-      return stored("f32", (score) => c.dunnock_rescorer_score(judge, ...arena.encode(entry.text), entry.score, arena.copy(toFloats(scores)), scores.length, score));
+      return stored("f32", (score) =>
+        c.dunnock_rescorer_score(
+          judge,
+          ...arena.encode(entry.text),
+          entry.score,
+          arena.copy(toFloats(scores)),
+          scores.length,
+          score,
+        ),
+      );
     });
   }
 }
@@ -159,10 +189,16 @@ export class Rescorer extends Translator {
 /** Spells words in another script, or as phones. */
 export class Transliterator extends Engine<abi.transliteratorConfig> {
   constructor(model: Model, options: Options<abi.transliteratorConfig> = {}) {
-    super(model, options, { config: abi.transliteratorConfig, defaults: c.dunnock_transliterator_config_default, create: c.dunnock_transliterator_create });
+    super(model, options, {
+      config: abi.transliteratorConfig,
+      defaults: c.dunnock_transliterator_config_default,
+      create: c.dunnock_transliterator_create,
+    });
   }
 
   transliterate(word: string): string {
-    return scoped((arena) => arena.readText((...out) => c.dunnock_transliterate(this.handle, ...arena.encode(word), ...out)));
+    return scoped((arena) =>
+      arena.readText((...out) => c.dunnock_transliterate(this.handle, ...arena.encode(word), ...out)),
+    );
   }
 }

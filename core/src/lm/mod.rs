@@ -94,13 +94,13 @@ impl<'m> LanguageModel<'m> {
     }
 
     /// The length of the longest n-grams.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn order(&self) -> usize {
         self.order.clamp(1, MAX_ORDER)
     }
 
     /// The tables, from the unigrams up.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn tables(&self) -> &[Table<'m>] {
         &self.tables[..self.order()]
     }
@@ -130,7 +130,7 @@ impl<'m> LanguageModel<'m> {
     }
 
     /// The score of a word with no context.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn unigram_score<S: Score>(&self, word: u32) -> S {
         S::from_scaled(self.unigram(self.known(word)).value.probability.into(), FRACTION_BITS)
     }
@@ -142,7 +142,7 @@ impl<'m> LanguageModel<'m> {
     }
 
     /// [`advance`](Self::advance) for a caller that has dispatched already.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance_with<S: Score, V: Simd>(&self, simd: V, state: &mut State, word: u32) -> WordScore<S> {
         let (sum, matched) = self.step(simd, state, word);
         WordScore { score: S::from_scaled(sum, FRACTION_BITS), matched }
@@ -157,18 +157,18 @@ impl<'m> LanguageModel<'m> {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn known(&self, word: u32) -> u32 {
         if (word as usize) < self.vocabulary.len() { word } else { UNKNOWN }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn unigram(&self, word: u32) -> Found {
         Found { node: word + 1, value: self.tables[0].value_at(word + 1) }
     }
 
     /// The loops have a constant bound so that they unroll, which gives each order branches of its own.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     #[allow(clippy::needless_range_loop)]
     fn step<V: Simd>(&self, simd: V, state: &mut State, word: u32) -> (i64, u32) {
         let word = self.known(word);

@@ -52,7 +52,7 @@ pub struct Choice<S> {
 #[cfg(feature = "translate-extras")]
 impl<S> Choice<S> {
     /// The same at another place.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn at(self, start: u8, end: u8) -> Self {
         Self { start, end, ..self }
     }
@@ -71,7 +71,7 @@ pub struct Span<S> {
 }
 
 impl<S> Span<S> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn choices(&self) -> Range<usize> {
         self.first as usize..self.first as usize + self.count as usize
     }
@@ -115,12 +115,12 @@ impl<'w, S: Score> Choices<'w, S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn span(&self, start: usize, length: usize) -> &Span<S> {
         &self.spans[start * self.starts.len() + length - 1]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn words(&self, choice: &Choice<S>) -> &[u32] {
         self.words
             .get(choice.first_word as usize..)

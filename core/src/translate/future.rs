@@ -25,20 +25,20 @@ impl<'w, S: Score> Futures<'w, S> {
         Self { runs, arrivals, departures: arena.take(width, S::ZERO), length: 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn run(&self, start: usize, end: usize) -> S {
         self.runs[start * (self.length + 1) + end]
     }
 
     /// The part of a run's estimate that it is spared if the search goes straight on to `start`.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn arrival(&self, start: usize) -> S {
         self.arrivals[start]
     }
 
     /// The part that it is spared if the search goes straight on from `end`.
     #[cfg(feature = "translate-extras")]
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn departure(&self, end: usize) -> S {
         self.departures[end]
     }

@@ -29,7 +29,7 @@ pub struct Cached {
 
 impl Cached {
     /// Stands for `context` itself.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn of(context: &Context) -> Self {
         Self { id: context.id, slot: usize::MAX }
     }
@@ -64,7 +64,7 @@ impl<'w, S: Score> Memo<'w, S> {
     }
 
     /// The longest context determines the shorter ones.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn context(&self, state: State) -> Context {
         let ids = state
             .nodes
@@ -75,7 +75,7 @@ impl<'w, S: Score> Memo<'w, S> {
     }
 
     /// The context that `at` stands for, where `origin` is the one that its phrase started from.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn resolve(&self, at: Cached, origin: &Context) -> Context {
         Context { id: at.id, state: *self.states.get(at.slot).unwrap_or(&origin.state) }
     }

@@ -30,7 +30,7 @@ const STEP_SLACK: Fixed = Fixed(Fixed::ONE.0 * 2);
 const CHOICE_SLACK: Fixed = Fixed::ONE;
 
 /// The index of a phrase's orientation to the one before it.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn orientation(previous: (u8, u8), start: u8, end: u8) -> usize {
     let further = if start > previous.1 { 2 } else { 3 };
     let unless_monotone = if end == previous.0 { 1 } else { further };
@@ -38,7 +38,7 @@ pub fn orientation(previous: (u8, u8), start: u8, end: u8) -> usize {
 }
 
 /// The bits from `low` up to but not including `high`, where both are at most 64.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn bits(low: usize, high: usize) -> u64 {
     u64::MAX.unbounded_shl(low as u32) & !u64::MAX.unbounded_shl(high as u32)
 }
@@ -91,13 +91,13 @@ struct Step<S> {
 
 impl<S: Score> Step<S> {
     /// The most that a priority can be, besides the estimate of a choice.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn hope(&self) -> S {
         self.score.plus(self.outlook).plus(self.straight_on.unwrap_or(S::ZERO).higher(S::ZERO))
     }
 
     /// The outlook with the forward reordering score of a choice, whichever way the search goes on.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn outlook_after(&self, (in_order, jumping): (Fixed, Fixed)) -> S {
         let straight_on =
             self.straight_on.map_or(S::IMPOSSIBLE, |spared| spared.plus(S::from_fixed(in_order)));
@@ -206,7 +206,7 @@ impl<'w, S: Score> Frames<'w, S> {
 }
 
 impl<S> Stacks<'_, S> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn get(&self, words: usize) -> &[Hypothesis<S>] {
         let ring = words & (self.counts.len() - 1);
         &self.hypotheses[ring * self.width..][..self.counts[ring]]
@@ -250,7 +250,7 @@ impl<S: Score> Expander<'_, S> {
     }
 
     /// A bit for each place where a phrase of `length` words may start.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn starts(&self, from: &Signature, length: usize, walls: u64) -> u64 {
         let (gap, end) = (from.covered.trailing_ones() as usize, usize::from(from.end));
         let near = bits(end.saturating_sub(self.limit), end + self.limit + 1);

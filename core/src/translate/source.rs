@@ -75,10 +75,10 @@ impl<'t> Source<'t> {
     /// How many of `units` to translate now, when more follow: up to the strongest punctuation in their
     /// later part, since phrases seldom reach across it, and else up to a space.
     pub fn break_point(&self, units: &[Unit]) -> usize {
-        let strength = |unit: &Unit| match self.text(unit) {
-            "." | "!" | "?" | "。" | "！" | "？" => 4,
-            ";" | ":" | "；" | "：" => 3,
-            "," | "，" | "、" => 2,
+        let strength = |unit: &Unit| match self.text(unit).parse() {
+            Ok('.' | '!' | '?' | '。' | '！' | '？') => 4,
+            Ok(';' | ':' | '；' | '：') => 3,
+            Ok(',' | '，' | '、') => 2,
             _ => u8::from(unit.token.neighbours(self.text)[1].is_none()),
         };
         (units.len() / 4..units.len())

@@ -14,19 +14,19 @@ pub struct Cursor<'m> {
 }
 
 impl Cursor<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn peek(&self, skip: u32, width: u32) -> u32 {
         let chunk = self.bytes.get(self.offset.wrapping_add(skip) as usize..).and_then(<[u8]>::first_chunk);
         chunk.map_or(0, |&chunk| u32::from_le_bytes(chunk)) & !(u64::MAX << (width % 8 * 8)) as u32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn skip(&mut self, bytes: u32) {
         self.offset = self.offset.saturating_add(bytes);
     }
 
     /// A number of up to four bytes.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn code(&mut self, width: u32) -> u32 {
         let code = self.peek(0, width);
         self.skip(width);
@@ -34,7 +34,7 @@ impl Cursor<'_> {
     }
 
     /// A varint of up to four bytes, with no branch on its length.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn varint(&mut self) -> u32 {
         let bytes = self.peek(0, 4);
         let last_bit = (!bytes & 0x8080_8080 | 1 << 31).trailing_zeros();
@@ -83,7 +83,7 @@ impl<'m> PhraseTable<'m> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn cursor(&self, offset: u32) -> Cursor<'m> {
         Cursor { bytes: self.trie, offset }
     }
@@ -121,24 +121,24 @@ impl<'m> PhraseTable<'m> {
     }
 
     /// Reads a code of a column with `values` for each code, and gives the index of the first.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn read(&self, cursor: &mut Cursor, column: &Column, values: usize) -> u32 {
         cursor.code(column.width).wrapping_mul(values as u32).wrapping_add(column.start)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn weighted(&self, index: u32) -> Fixed {
         self.weighted.get(index as usize).copied().unwrap_or_default()
     }
 
     /// The value for an orientation among those that start at `index`. It is zero for [`NONE`].
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn orientation(&self, index: u32, orientation: usize) -> Fixed {
         self.weighted((index & !(ORIENTATIONS as u32 - 1)) | orientation as u32)
     }
 
     /// The value for the monotone orientation, and the best of the others.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn in_order_or_not(&self, index: u32) -> (Fixed, Fixed) {
         let values = self.weighted.get(index as usize..).and_then(<[Fixed]>::first_chunk::<ORIENTATIONS>);
         values.map_or_else(Default::default, |values| (values[0], values[1].max(values[2]).max(values[3])))

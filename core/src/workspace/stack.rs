@@ -15,7 +15,7 @@ impl<'w, T: Copy> Stack<'w, T> {
     }
 
     /// Appends a value and gives its index, or `None` if the stack is full.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn push(&mut self, value: T) -> Option<usize> {
         *self.slots.get_mut(self.len)? = value;
         self.len += 1;
@@ -31,32 +31,32 @@ impl<'w, T: Copy> Stack<'w, T> {
     }
 
     /// Removes the last value.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         self.slots.get(self.len).copied()
     }
 
     /// Keeps at most the first `len` values.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
     /// Removes every value.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn clear(&mut self) {
         self.len = 0;
     }
 
     /// How many values fit in all.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn capacity(&self) -> usize {
         self.slots.len()
     }
 
     /// How many more values fit.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn room(&self) -> usize {
         self.slots.len() - self.len
     }
@@ -65,14 +65,14 @@ impl<'w, T: Copy> Stack<'w, T> {
 impl<T> Deref for Stack<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn deref(&self) -> &[T] {
         &self.slots[..self.len.min(self.slots.len())]
     }
 }
 
 impl<T> DerefMut for Stack<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
         let len = self.len.min(self.slots.len());
         &mut self.slots[..len]

@@ -92,10 +92,10 @@ void add_translator(JNIEnv *env) {
     add_translating<Translator>(NativeClass(env, "Translator").engine<Translator>())
         .method("getFeatures", [](const Translator &self) { return self.features(); });
     add_translating<Rescorer>(NativeClass(env, "Rescorer").engine<Rescorer>())
-        .method("score", [](Rescorer &self, String source, String text, float decoded, const std::vector<float> &scores) {
-            return self.score(source, text, decoded, scores);
-        });
-    NativeClass(env, "Transliterator").engine<Transliterator>()
+        .method("score", [](Rescorer &self, String source, String text, float decoded,
+                            const std::vector<float> &scores) { return self.score(source, text, decoded, scores); });
+    NativeClass(env, "Transliterator")
+        .engine<Transliterator>()
         .method("transliterate", [](Transliterator &self, String word) { return self.transliterate(word); });
 }
 
@@ -142,7 +142,9 @@ template <class Sample> void add_recordings(JNIEnv *env) {
         .method("transcribe", [](Recognizer &self, Samples audio) { return self.transcribe(audio); })
         .method("align", [](Recognizer &self, Samples audio, String words) { return self.align(audio, words); });
     NativeClass(env, "Listener").method("listen", [](Listener &self, Samples audio) { return self.listen(audio); });
-    NativeClass(env, "Interpreter").method("interpret", [](Interpreter &self, Samples audio) { return self.interpret(audio); });
+    NativeClass(env, "Interpreter").method("interpret", [](Interpreter &self, Samples audio) {
+        return self.interpret(audio);
+    });
 }
 
 void add_speech(JNIEnv *env) {
@@ -158,7 +160,8 @@ void add_speech(JNIEnv *env) {
 }
 
 Frames frames(const std::vector<float> &scores, uint32_t width) {
-    if (width == 0 || scores.size() % width != 0) Result<void>(error_code(DUNNOCK_ERROR_BAD_ARGUMENT), "the scores are not whole frames").value();
+    if (width == 0 || scores.size() % width != 0)
+        Result<void>(error_code(DUNNOCK_ERROR_BAD_ARGUMENT), "the scores are not whole frames").value();
     return {scores.data(), scores.size() / width, width};
 }
 
@@ -168,7 +171,8 @@ void add_ctc(JNIEnv *env) {
         .engine<CtcDecoder>()
         .method("decode", [](CtcDecoder &self, Scores all, uint32_t width) { return self.decode(frames(all, width)); })
         .method("feed", [](CtcDecoder &self, Scores more, uint32_t width) { return self.feed(frames(more, width)); })
-        .method("align", [](CtcDecoder &self, Scores all, uint32_t width, String words) { return self.align(frames(all, width), words); })
+        .method("align", [](CtcDecoder &self, Scores all, uint32_t width,
+                            String words) { return self.align(frames(all, width), words); })
         .method("partial", [](CtcDecoder &self) { return self.partial(); })
         .method("finish", [](CtcDecoder &self) { return self.finish(); })
         .method("reset", [](CtcDecoder &self) { return self.reset(); })

@@ -37,17 +37,13 @@ public final class Interpreter extends NativeObject implements AudioStream<Inter
     /** As {@link Translator#setGlossary}. */
     public native void setGlossary(String entries);
 
-    @Override
-    public native List<Interpretation> feed(short[] samples);
+    @Override public native List<Interpretation> feed(short[] samples);
 
-    @Override
-    public native List<Interpretation> feed(float[] samples);
+    @Override public native List<Interpretation> feed(float[] samples);
 
-    @Override
-    public native List<Interpretation> finish();
+    @Override public native List<Interpretation> finish();
 
-    @Override
-    public native void reset();
+    @Override public native void reset();
 
     private static native long create(Model model, Options options);
 }

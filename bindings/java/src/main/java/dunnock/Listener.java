@@ -36,17 +36,13 @@ public final class Listener extends NativeObject implements AudioStream<Event> {
 
     public native List<Event> listen(float[] samples);
 
-    @Override
-    public native List<Event> feed(short[] samples);
+    @Override public native List<Event> feed(short[] samples);
 
-    @Override
-    public native List<Event> feed(float[] samples);
+    @Override public native List<Event> feed(float[] samples);
 
-    @Override
-    public native List<Event> finish();
+    @Override public native List<Event> finish();
 
-    @Override
-    public native void reset();
+    @Override public native void reset();
 
     private static native long create(Model model, Options options, List<ListEntry> lists);
 }

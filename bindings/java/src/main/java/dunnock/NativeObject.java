@@ -28,8 +28,7 @@ public abstract class NativeObject implements AutoCloseable {
     static void load() {}
 
     /** Frees it now. Later calls throw IllegalStateException. */
-    @Override
-    public final native void close();
+    @Override public final native void close();
 
     private static native void delete(long handle);
 }

@@ -39,17 +39,13 @@ public final class Recognizer extends NativeObject implements AudioStream<Uttera
     /** The best guess at the utterance so far. */
     public native String partial();
 
-    @Override
-    public native List<Utterance> feed(short[] samples);
+    @Override public native List<Utterance> feed(short[] samples);
 
-    @Override
-    public native List<Utterance> feed(float[] samples);
+    @Override public native List<Utterance> feed(float[] samples);
 
-    @Override
-    public native List<Utterance> finish();
+    @Override public native List<Utterance> finish();
 
-    @Override
-    public native void reset();
+    @Override public native void reset();
 
     private static native long create(Model model, Options options);
 }

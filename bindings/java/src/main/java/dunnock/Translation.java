@@ -7,7 +7,8 @@ public record Translation(String text, float score, List<Phrase> phrases, float[
     /** The features follow from the rest, and a record would compare them by identity. */
     @Override
     public boolean equals(Object other) {
-        return other instanceof Translation that && text.equals(that.text) && score == that.score && phrases.equals(that.phrases);
+        return other instanceof Translation that && text.equals(that.text) && score == that.score
+            && phrases.equals(that.phrases);
     }
 
     @Override
