@@ -188,16 +188,11 @@ def fertility() -> None:
     ]
     sides, rows = [saved("\n".join(side)) for side in parts], []
     for number in ["1", "2", "hmm", "3", "4", "5"]:
-        runs = [
-            dunnock("mt", "align", *sides, "--model", number, "--method", method)
-            for method in ("posterior", "grow-diag-final-and")
-        ]
-        links = [saved("\n".join(done.stdout.splitlines()[:447]) + "\n") for done in runs]
-        rates = [
-            dunnock("eval", "aer", data("translation/hansards/gold.align.gz"), path).stdout.strip() for path in links
-        ]
-        rows.append([number, *rates, f"{runs[0].cpu_seconds:.1f}"])
-    print_table(["model", "error rate", "with grow-diag-final-and", "CPU s"], rows)
+        done = dunnock("mt", "align", *sides, "--model", number)
+        links = saved("\n".join(done.stdout.splitlines()[:447]) + "\n")
+        rate = dunnock("eval", "aer", data("translation/hansards/gold.align.gz"), links).stdout.strip()
+        rows.append([number, rate, f"{done.cpu_seconds:.1f}"])
+    print_table(["model", "error rate", "CPU s"], rows)
 
 
 def pronounce() -> None:

@@ -100,13 +100,17 @@ impl Draft {
         let mut start = START.to_vec();
         start[0] /= USUAL_NAT;
         start.resize(START.len() + lists.score_count(), 0.1);
-        let (weights, after) = fit(&candidates, &start);
+        let (weights, after) = fit_or_defer(&candidates, &start, before);
         if lists.score_count() == 0 {
             self.packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
             self.packer.add_bytes(COMPONENT, layout::WEIGHTS_WITH_SCORES, Vec::new());
         } else {
             candidates.iter_mut().flatten().for_each(|candidate| candidate.features.truncate(START.len()));
-            self.packer.add(COMPONENT, layout::WEIGHTS, &fit(&candidates, &start[..START.len()]).0[..]);
+            self.packer.add(
+                COMPONENT,
+                layout::WEIGHTS,
+                &fit_or_defer(&candidates, &start[..START.len()], before).0[..],
+            );
             self.packer.add(COMPONENT, layout::WEIGHTS_WITH_SCORES, &weights[..]);
         }
         Ok(Gain { before, after })
@@ -124,6 +128,13 @@ impl Draft {
         super::pack::copy_sections(&mut packer, &self.finish()?.model());
         packer.finish()
     }
+}
+
+/// Tuned weights and their BLEU or, if that is no better than `before`, weights that follow the decoder.
+fn fit_or_defer(candidates: &[Vec<Candidate>], start: &[f32], before: f64) -> (Vec<f32>, f64) {
+    let (weights, after) = fit(candidates, start);
+    let deferring = (0..start.len()).map(|feature| f32::from(feature == 0));
+    if after > before { (weights, after) } else { (deferring.collect(), before) }
 }
 
 fn with_rescorer<T>(model: &Model, work: impl FnOnce(&mut Rescorer) -> Result<T>) -> Result<T> {
