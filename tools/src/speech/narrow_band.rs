@@ -7,21 +7,21 @@ use super::FrontEnd;
 use super::acoustic::Gaussians;
 use super::pack_mixtures::LEAST_VARIANCE;
 
-type Matrix = Vec<Vec<f64>>;
+pub(super) type Matrix = Vec<Vec<f64>>;
 
 const HIGHEST_HZ: f64 = 4000.0;
 /// Summing variances as if cepstra were independent overstates them.
 const NARROWING: f64 = 0.7;
 
-fn transpose(matrix: &[Vec<f64>]) -> Matrix {
+pub(super) fn transpose(matrix: &[Vec<f64>]) -> Matrix {
     (0..matrix[0].len()).map(|column| matrix.iter().map(|row| row[column]).collect()).collect()
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Matrix {
+pub(super) fn product(a: &[Vec<f64>], b: &[Vec<f64>]) -> Matrix {
     let columns = transpose(b);
     a.iter().map(|row| columns.iter().map(|column| dot(row, column)).collect()).collect()
 }

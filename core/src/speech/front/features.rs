@@ -31,6 +31,9 @@ const CARRIED_FRAMES: i64 = 80;
 /// In unbroken speech, the past is halved when it reaches this many frames.
 const MAX_FRAMES: i64 = 2000;
 
+/// Steady sound that has lasted this long when the level rises was not the start of a word.
+const LONGEST_ONSET: u64 = 40;
+
 /// The steps of [`Vector::level`] to a factor of e in power.
 pub const LEVELS_PER_NAT: u8 = 4;
 /// A frame's mark has this bit for speech, and its level in the others.
@@ -59,7 +62,7 @@ impl Averaging {
         Self { prior_frames: 60, pause_dip: Fixed(Fixed::ONE.0 * 3 / 5), depth: i32::MAX, opening_frames: 0 };
     /// For utterances as short as a word, whose mean the silence around them would swamp.
     pub const WORDS: Self =
-        Self { prior_frames: 60, pause_dip: Fixed::ONE, depth: Fixed::ONE.0 * 5, opening_frames: 40 };
+        Self { prior_frames: 60, pause_dip: Fixed::ONE, depth: Fixed::ONE.0 * 5, opening_frames: 70 };
 }
 
 /// Tells speech from steady sound by how much the level moves.
@@ -179,6 +182,10 @@ impl<'w, S: Score> Features<'w, S> {
         let before = self.activity;
         self.marks[slot] = level_steps(frame.level.0);
         if self.activity.hears_speech(frame.level) {
+            if before.quiet_frames == u32::MAX && self.pushed >= LONGEST_ONSET && frame.level.0 > before.voice
+            {
+                self.end_opening(&before);
+            }
             self.marks[slot] |= SPEECH;
             if before.quiet_frames > 0 {
                 for earlier in self.pushed.saturating_sub(LEAD_IN)..self.pushed {
@@ -195,15 +202,15 @@ impl<'w, S: Score> Features<'w, S> {
                 self.marks[slot] |= SPEECH;
                 self.learn(frame.cepstra, false);
             } else {
-                self.end_opening();
+                self.end_opening(&before);
             }
         }
         self.pushed += 1;
     }
 
     /// The stream has opened with steady sound, which would look like speech once its mean is removed.
-    fn end_opening(&mut self) {
-        let has_faded = self.activity.voice - self.activity.floor > SPEECH_MARGIN;
+    fn end_opening(&mut self, activity: &Activity) {
+        let has_faded = activity.voice - activity.floor > SPEECH_MARGIN;
         if self.weight > 0 && !has_faded {
             self.marks.iter_mut().for_each(|mark| *mark &= !SPEECH);
         }

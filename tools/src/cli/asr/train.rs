@@ -33,7 +33,7 @@ struct Common {
 pub struct Arguments {
     #[command(flatten)]
     common: Common,
-    /// The most tied states [default: about the square root of the number of frames]
+    /// The most tied states [default: four fifths of the square root of the number of frames]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_SENONES as i64))]
     senones: Option<u32>,
     /// The most Gaussians in each [default: 8, or 16 from about three hours of speech]

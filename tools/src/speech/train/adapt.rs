@@ -1,7 +1,7 @@
 //! Fits an acoustic model to a speaker or a microphone.
 //!
-//! First a linear transform of each stream moves all the means, those of unheard phones too (MLLR). Then each mean and
-//! mixture weight moves toward its own frames, as far as their number warrants (MAP).
+//! First a linear transform of each stream moves all the means, those of unheard phones too (MLLR). Then each mean,
+//! mixture weight and transition moves toward its own frames, as far as their number warrants (MAP).
 
 use anyhow::Result;
 use dunnock_core::speech::listener::WIDE_BAND_RATE;
@@ -10,7 +10,7 @@ use super::corpus::{Corpus, usual_rate};
 use super::counts::{Aligner, Counts};
 use super::misfits::skip_misfits;
 use super::scorer::Scorer;
-use super::{Listed, Purpose, Trained};
+use super::{Listed, Purpose, SMALL_CORPUS_FRAMES, Trained};
 use crate::io::progress_bar;
 use crate::speech::acoustic::Gaussians;
 use crate::speech::import::Spoken;
@@ -18,12 +18,16 @@ use crate::speech::narrow_band::{NarrowBand, solve};
 use crate::speech::pack_mixtures::LEAST_VARIANCE;
 use crate::speech::{AcousticModel, Dictionary};
 
+/// The recordings are also heard at these speeds, in percent, which stand in for other takes.
+const NEAR_SPEEDS: [u32; 2] = [95, 105];
 const TRANSFORM_PASSES: usize = 2;
+const OWN_PASSES: usize = 3;
 /// Leaving the means as they are counts as this many frames, spread over all Gaussians.
 const TRANSFORM_PRIOR: f64 = 300.0;
-/// A mean counts as this many frames, and so does a mixture's set of weights.
-const MEAN_PRIOR: f64 = 10.0;
-const WEIGHT_PRIOR: f64 = 30.0;
+/// The frames that a mean, the weights of a mixture and the transitions of a state count as.
+const MEAN_PRIOR: f64 = 3.0;
+const WEIGHT_PRIOR: f64 = 5.0;
+const TRANSITION_PRIOR: f64 = 10.0;
 
 /// Adapts a model to some recordings. For narrow-band ones, the result uses only that band.
 pub fn adapt(
@@ -40,7 +44,12 @@ pub fn adapt(
     let spoken = Spoken::new(dictionary);
     let mut corpus = Corpus::load(listed, &spoken, &model.front_end, purpose.averaging())?;
     skip_misfits(&model, &mut corpus)?;
-    let progress = progress_bar("adapting", Some(((TRANSFORM_PASSES + 1) * corpus.recordings.len()) as u64));
+    let (recordings, frames) = (corpus.recordings.len(), corpus.frames());
+    if frames < SMALL_CORPUS_FRAMES {
+        corpus.add_speeds(&model.front_end, purpose.averaging(), &NEAR_SPEEDS)?;
+    }
+    let progress =
+        progress_bar("adapting", Some(((TRANSFORM_PASSES + OWN_PASSES) * corpus.recordings.len()) as u64));
     let count = |model: &AcousticModel| {
         let aligner =
             Aligner { model, scorer: &Scorer::new(&model.gaussians), in_context: true, sharpness: 1.0 };
@@ -52,9 +61,15 @@ pub fn adapt(
             transform(&mut model.gaussians, &counts, stream, &fillers);
         }
     }
-    let counts = count(&model);
-    move_toward_frames(&mut model.gaussians, &counts);
-    Ok(Trained::new(model, corpus))
+    let (means, weights, transitions) =
+        (model.gaussians.means.clone(), model.gaussians.weights.clone(), model.transitions.clone());
+    for _ in 0..OWN_PASSES {
+        let counts = count(&model);
+        move_means(&mut model.gaussians.means, &means, &counts);
+        move_weights(&mut model.gaussians, &weights, &counts);
+        move_transitions(&mut model.transitions, &transitions, &counts);
+    }
+    Ok(Trained::new(model, recordings, frames, corpus.skipped))
 }
 
 /// For each codebook, whether only silence and noises use it. They do not change as a voice does.
@@ -102,17 +117,31 @@ fn transform(model: &mut Gaussians, counts: &Counts, stream: usize, is_filler: &
     }
 }
 
-fn move_toward_frames(model: &mut Gaussians, counts: &Counts) {
+fn move_means(means: &mut [f32], before: &[f32], counts: &Counts) {
     let sums =
         counts.gaussians.iter().flat_map(|moments| moments.sums.iter().map(|&sum| (sum, moments.count)));
-    for (mean, (sum, count)) in model.means.iter_mut().zip(sums) {
-        *mean = ((MEAN_PRIOR * f64::from(*mean) + sum) / (MEAN_PRIOR + count)) as f32;
+    for ((mean, &before), (sum, count)) in means.iter_mut().zip(before).zip(sums) {
+        *mean = ((MEAN_PRIOR * f64::from(before) + sum) / (MEAN_PRIOR + count)) as f32;
     }
-    for (weights, counts) in model.weights.chunks_mut(model.size).zip(counts.weights.chunks(model.size)) {
+}
+
+fn move_weights(model: &mut Gaussians, before: &[f32], counts: &Counts) {
+    let mixtures = model.weights.chunks_mut(model.size).zip(before.chunks(model.size));
+    for ((weights, before), counts) in mixtures.zip(counts.weights.chunks(model.size)) {
         let total: f64 = counts.iter().sum();
-        for (weight, count) in weights.iter_mut().zip(counts).filter(|_| total > 0.0) {
-            *weight = libm::log((WEIGHT_PRIOR * libm::exp((*weight).into()) + count) / (WEIGHT_PRIOR + total))
-                as f32;
+        for ((weight, &before), count) in weights.iter_mut().zip(before).zip(counts).filter(|_| total > 0.0) {
+            *weight =
+                libm::log((WEIGHT_PRIOR * libm::exp(before.into()) + count) / (WEIGHT_PRIOR + total)) as f32;
         }
+    }
+}
+
+fn move_transitions(matrices: &mut [Vec<[f32; 3]>], before: &[Vec<[f32; 3]>], counts: &Counts) {
+    let rows = matrices.iter_mut().flatten().zip(before.iter().flatten());
+    for ((row, before), counts) in rows.zip(counts.transitions.iter().flatten()) {
+        let total: f64 = counts.iter().sum();
+        *row = std::array::from_fn(|step| {
+            ((TRANSITION_PRIOR * f64::from(before[step]) + counts[step]) / (TRANSITION_PRIOR + total)) as f32
+        });
     }
 }

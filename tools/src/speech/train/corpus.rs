@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use dunnock_core::speech::Config;
+use dunnock_core::speech::front::tables::SAMPLE_RATES;
 use dunnock_core::speech::front::{Averaging, Cepstra, Features, Frame, Tables};
 use dunnock_core::{Score, workspace};
 use rayon::prelude::*;
@@ -69,7 +70,7 @@ pub fn usual_rate(listed: &[Listed]) -> u32 {
 
 /// A recording that can be learned from.
 pub struct Recording<'a> {
-    pub place: &'a str,
+    pub source: &'a Listed,
     /// The pronunciations of each word.
     pub words: Vec<&'a [&'a [u8]]>,
     pub frames: usize,
@@ -109,9 +110,9 @@ impl<'a> Corpus<'a> {
                 "no pronunciation of {}",
                 format!("{unknown:?}").trim_matches(['[', ']'])
             );
-            let features = features(one, &tables, averaging)?;
+            let features = features(one, &tables, averaging, 100)?;
             let words = words.iter().map(|word| spoken.ways(word)).collect();
-            Ok(Recording { place: &one.place, words, frames: features.len() / tables.features(), features })
+            Ok(Recording { source: one, words, frames: features.len() / tables.features(), features })
         };
         let progress = progress_bar("reading recordings", Some(listed.len() as u64));
         let loaded: Vec<Result<Recording>> =
@@ -126,11 +127,41 @@ impl<'a> Corpus<'a> {
         corpus.check().map(|()| corpus)
     }
 
+    /// Adds each recording played at other speeds, in percent, which sounds like other speakers.
+    pub fn add_speeds(&mut self, front_end: &FrontEnd, averaging: Averaging, speeds: &[u32]) -> Result<()> {
+        let section = front_end.pack()?;
+        let (tables, originals) = (Tables::new(&section)?, self.recordings.len());
+        for &speed in speeds {
+            let played = |&Recording { source, ref words, .. }: &Recording<'a>| {
+                let features = features(source, &tables, averaging, speed).ok()?;
+                Some(Recording {
+                    source,
+                    words: words.clone(),
+                    frames: features.len() / tables.features(),
+                    features,
+                })
+            };
+            let more: Vec<Recording> = self.recordings[..originals].par_iter().filter_map(played).collect();
+            self.recordings.extend(more);
+        }
+        Ok(())
+    }
+
+    /// Multiplies every frame by a matrix.
+    pub fn transform(&mut self, rows: &[Vec<f32>]) {
+        self.recordings.par_iter_mut().for_each(|recording| {
+            let feature = |frame: &[f32], row: &[f32]| frame.iter().zip(row).map(|(a, b)| a * b).sum::<f32>();
+            let frames = recording.features.chunks(rows[0].len());
+            recording.features =
+                frames.flat_map(|frame| rows.iter().map(move |row| feature(frame, row))).collect();
+        });
+    }
+
     /// Leaves out the recordings for which `faults` has a cause.
     pub fn skip(&mut self, faults: Vec<Option<String>>) -> Result<()> {
         for (recording, fault) in std::mem::take(&mut self.recordings).into_iter().zip(faults) {
             match fault {
-                Some(cause) => self.skipped.push(format!("{}: {cause}", recording.place)),
+                Some(cause) => self.skipped.push(format!("{}: {cause}", recording.source.place)),
                 None => self.recordings.push(recording),
             }
         }
@@ -153,10 +184,11 @@ impl<'a> Corpus<'a> {
     }
 }
 
-/// Calls `each` with every frame of a recording.
-fn analyze(one: &Listed, tables: &Tables, mut each: impl FnMut(&Frame<f32>)) -> Result<()> {
+/// Calls `each` with every frame of a recording, played at `speed` percent.
+fn analyze(one: &Listed, tables: &Tables, speed: u32, mut each: impl FnMut(&Frame<f32>)) -> Result<()> {
     let mut audio = one.open()?;
-    let (rate, mut count) = (audio.sample_rate(), 0);
+    let (rate, mut count) = (audio.sample_rate() * speed / 100, 0);
+    ensure!(SAMPLE_RATES.contains(&rate), "the sample rate is out of range");
     let mut memory =
         Box::new_uninit_slice(workspace::measure(|arena| Cepstra::<f32>::new(arena, tables, rate))?);
     let mut cepstra = workspace::carve(&mut memory, |arena| Cepstra::<f32>::new(arena, tables, rate))?;
@@ -177,7 +209,7 @@ fn analyze(one: &Listed, tables: &Tables, mut each: impl FnMut(&Frame<f32>)) -> 
     Ok(())
 }
 
-fn features(one: &Listed, tables: &Tables, averaging: Averaging) -> Result<Vec<f32>> {
+fn features(one: &Listed, tables: &Tables, averaging: Averaging, speed: u32) -> Result<Vec<f32>> {
     let warm_up = tables.frames(Config::default().recorded().warm_up_ms);
     let mut memory = Box::new_uninit_slice(workspace::measure(|arena| {
         Features::<f32>::new(arena, tables, warm_up, averaging)
@@ -191,7 +223,7 @@ fn features(one: &Listed, tables: &Tables, averaging: Averaging) -> Result<Vec<f
             values.extend(vector.values.iter().map(|value| value.to_f32()));
         }
     };
-    analyze(one, tables, |frame| {
+    analyze(one, tables, speed, |frame| {
         queue.push(frame);
         drain(&mut queue, false);
     })?;
@@ -208,7 +240,8 @@ pub fn usual_mean(listed: &[Listed], front_end: &FrontEnd) -> Result<Vec<f32>> {
     let tables = Tables::new(&section)?;
     let loud_frames = |one: &Listed| {
         let mut frames = Vec::new();
-        analyze(one, &tables, |frame| frames.push((frame.level.to_f32(), frame.cepstra.to_vec()))).ok()?;
+        analyze(one, &tables, 100, |frame| frames.push((frame.level.to_f32(), frame.cepstra.to_vec())))
+            .ok()?;
         let peak = frames.iter().map(|frame| frame.0).fold(f32::MIN, f32::max);
         frames.retain(|frame| frame.0 > peak - DEPTH);
         Some(frames)

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use dunnock_core::dispatch;
-use dunnock_core::hmm::{ForwardBackward, Hmm, Observations};
+use dunnock_core::hmm::{ForwardBackward, Hmm, LogScore, Observations};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::corpus::Recording;
 use super::graph::{Graph, State};
+use super::projection::Scatter;
 use super::scorer::Scorer;
 use crate::speech::AcousticModel;
 use crate::speech::acoustic::Triphone;
@@ -19,6 +20,10 @@ use crate::speech::pack_phones::order_senones;
 const MAX_CELLS: usize = 1 << 26;
 /// A share of a frame below this is not counted.
 const NEGLIGIBLE: f32 = 0.002;
+/// The same where a frame costs much more to count.
+const SLIGHT: f32 = 0.1;
+/// A senone with less than this share of a frame is no rival for it.
+const LEAST_RIVAL: f32 = 0.01;
 /// Recordings are counted this many at a time, and then added in order, so the sums do not depend on the threads.
 const BATCH: usize = 64;
 
@@ -104,11 +109,11 @@ impl Aligner<'_> {
     }
 
     /// Gives `add` what `count` makes of each recording, in order.
-    fn each<T: Send>(
+    fn each<'r, 'l, T: Send>(
         &self,
-        recordings: &[Recording],
+        recordings: &'r [Recording<'l>],
         progress: &ProgressBar,
-        count: impl Fn(&Recording, Alignment) -> T + Sync,
+        count: impl Fn(&'r Recording<'l>, Alignment) -> T + Sync,
         mut add: impl FnMut(T),
     ) {
         for batch in recordings.chunks(BATCH) {
@@ -138,6 +143,26 @@ impl Aligner<'_> {
             some.into_iter().for_each(|(key, more)| {
                 _ = all.entry(key).and_modify(|moments| moments.add(&more)).or_insert(more)
             });
+        });
+        all
+    }
+
+    /// The frames of each senone, with the products of their features.
+    pub fn count_products<'r, 'l>(
+        &self,
+        recordings: &'r [Recording<'l>],
+        progress: &ProgressBar,
+    ) -> Vec<Scatter> {
+        let mut all = vec![Scatter::new(self.model.gaussians.widths[0]); self.model.phones.senones];
+        let count = |recording: &'r Recording<'l>, alignment: Alignment| {
+            (recording, alignment.frames_by(|state| Some(state.senone)))
+        };
+        self.each(recordings, progress, count, |(recording, senones)| {
+            dispatch!(_ => for (senone, frames) in senones {
+                for (frame, weight) in frames.into_iter().filter(|frame| frame.1 > SLIGHT) {
+                    all[usize::from(senone)].add_frame(recording.frame(frame), weight);
+                }
+            })
         });
         all
     }
@@ -176,6 +201,42 @@ impl Aligner<'_> {
             counts.likelihood += alignment.likelihood;
         });
         counts
+    }
+
+    /// The frames that each Gaussian of a continuous model would get if each frame went to the senones that it
+    /// resembles, with no transcript. `priors` has the share of each senone in the true alignments.
+    pub fn count_rivals(&self, recordings: &[Recording], priors: &[(u16, f32)]) -> Vec<Moments> {
+        let gaussians = &self.model.gaussians;
+        let senones: Vec<u16> = priors.iter().map(|prior| prior.0).collect();
+        let count = |recording: &Recording| {
+            let mut frames: Vec<(u16, Vec<(usize, f32)>)> =
+                senones.iter().map(|&senone| (senone, Vec::new())).collect();
+            let mut scores = self.scorer.score(recording, &senones);
+            dispatch!(_ => {
+                for (frame, row) in scores.chunks_mut(senones.len()).enumerate() {
+                    let best = row.iter().copied().fold(f32::MIN, f32::max);
+                    for (score, prior) in row.iter_mut().zip(priors) {
+                        *score = prior.1 * LogScore::exp((*score - best) * self.sharpness);
+                    }
+                    let floor = row.iter().sum::<f32>() * LEAST_RIVAL;
+                    let total: f32 = row.iter().filter(|&&mass| mass > floor).sum();
+                    for (own, &mass) in frames.iter_mut().zip(&*row).filter(|(_, mass)| **mass > floor) {
+                        own.1.push((frame, mass / total));
+                    }
+                }
+                frames.retain(|own| !own.1.is_empty());
+                self.count_mixtures(recording, &frames)
+            })
+        };
+        let mut all = vec![Moments::new(gaussians.widths[0]); gaussians.weights.len()];
+        for batch in recordings.chunks(BATCH) {
+            for (senone, _, index, moments) in
+                batch.par_iter().map(count).collect::<Vec<_>>().iter().flatten()
+            {
+                all[usize::from(*senone) * gaussians.size + index].add(moments);
+            }
+        }
+        all
     }
 
     /// Each senone, stream and Gaussian that has frames, with their sums.

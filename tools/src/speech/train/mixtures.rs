@@ -18,6 +18,10 @@ const SPLIT_OFFSET: f32 = 0.2;
 /// The log weight of an empty place in a mixture. Its variances are zero, so the packer leaves it out.
 const ABSENT: f32 = -60.0;
 const LEAST_TRANSITION: f64 = 0.02;
+/// In a discriminative step, a Gaussian's own frames count as this many more, and its old value as this many times
+/// its rival frames.
+const OWN_PRIOR: f64 = 30.0;
+const INERTIA: f64 = 1.5;
 
 pub fn variance_floors(all: &Moments) -> Vec<f64> {
     (0..all.sums.len()).map(|feature| (all.variance(feature) * VARIANCE_FLOOR).max(1e-3)).collect()
@@ -110,4 +114,35 @@ pub fn grow(model: &Gaussians, counts: &Counts, size: usize) -> Gaussians {
         }
     }
     grown
+}
+
+/// Moves each Gaussian toward its own frames and away from those that it takes from other senones, by the extended
+/// Baum-Welch update. One with no `rivals` stays as it is.
+pub fn discriminate(model: &mut Gaussians, own: &[Moments], rivals: &[Moments], floors: &[f64]) {
+    for (index, (own, rivals)) in own.iter().zip(rivals).enumerate() {
+        if model.weights[index] <= ABSENT || own.count < LEAST_FRAMES || rivals.count == 0.0 {
+            continue;
+        }
+        let span = model.span(index / model.size, 0, index % model.size);
+        let trust = 1.0 + OWN_PRIOR / own.count;
+        let step = |inertia: f64| -> Vec<(f64, f64)> {
+            let count = trust * own.count - rivals.count + inertia;
+            let feature = |(feature, at): (usize, usize)| {
+                let (mean, variance) = (f64::from(model.means[at]), f64::from(model.variances[at]));
+                let sum = trust * own.sums[feature] - rivals.sums[feature] + inertia * mean;
+                let square = trust * own.squares[feature] - rivals.squares[feature]
+                    + inertia * (variance + mean * mean);
+                (sum / count, square / count - (sum / count).powi(2))
+            };
+            span.clone().enumerate().map(feature).collect()
+        };
+        let is_safe = |step: &Vec<(f64, f64)>| {
+            step.iter().zip(&model.variances[span.clone()]).all(|(new, &old)| new.1 > f64::from(old) / 2.0)
+        };
+        let inertia = INERTIA * rivals.count;
+        let safe = (0..10).map(|doublings| step(inertia * f64::from(1 << doublings))).find(is_safe);
+        for ((at, (mean, variance)), &floor) in span.clone().zip(safe.unwrap_or_default()).zip(floors) {
+            (model.means[at], model.variances[at]) = (mean as f32, variance.max(floor) as f32);
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Trains an acoustic model from recordings and their transcripts, or adapts one to them.
 //!
 //! Every phone starts with the Gaussian of all frames. Baum-Welch then trains phones out of context, decision trees tie
-//! their states in context, and each tied state grows a mixture.
+//! their states in context, a projection of the features is learned, and each tied state grows a mixture, which is last
+//! trained to stand out from its rivals.
 
 mod adapt;
 mod corpus;
@@ -10,8 +11,11 @@ mod graph;
 mod lexicon;
 mod misfits;
 mod mixtures;
+mod projection;
 mod scorer;
 mod trees;
+
+use std::collections::BTreeSet;
 
 pub use adapt::adapt;
 use anyhow::{Result, ensure};
@@ -43,6 +47,12 @@ const FIRST_PASSES: [f32; 8] = [1.0, 0.1, 0.1, 0.2, 0.3, 0.5, 1.0, 1.0];
 const PLAIN_GAUSSIANS: usize = 4;
 /// The passes after each growth of the mixtures.
 const PASSES: usize = 3;
+/// The discriminative passes at the end, and what they multiply the log-likelihoods of rivals by.
+const DISCRIMINATIVE_PASSES: usize = 4;
+const RIVAL_SHARPNESS: f32 = 0.5;
+/// A corpus of under three hours or so is also heard at these speeds, in percent.
+const SMALL_CORPUS_FRAMES: usize = 1_000_000;
+const OTHER_SPEEDS: [u32; 2] = [90, 110];
 
 /// What a model is for. Features are made as that engine makes them.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -84,15 +94,14 @@ pub struct Trained {
 }
 
 impl Trained {
-    fn new(model: AcousticModel, corpus: Corpus) -> Self {
-        let seconds = corpus.frames() as f64 / f64::from(model.front_end.frame_rate);
-        Self { model, recordings: corpus.recordings.len(), seconds, skipped: corpus.skipped }
+    fn new(model: AcousticModel, recordings: usize, frames: usize, skipped: Vec<String>) -> Self {
+        Self { seconds: frames as f64 / f64::from(model.front_end.frame_rate), model, recordings, skipped }
     }
 }
 
 fn front_end(listed: &[Listed]) -> Result<FrontEnd> {
     let is_wide = usual_rate(listed) >= 14_000;
-    let kinds = [Term::STATIC, Term::DELTA, Term::ACCELERATION];
+    let kinds = [Term::STATIC, Term::DELTA, Term::LONG_DELTA, Term::ACCELERATION];
     let mut front_end = FrontEnd {
         sample_rate: if is_wide { 16_000 } else { 8000 },
         filters: if is_wide { 25 } else { 20 },
@@ -151,12 +160,54 @@ impl Trainer<'_> {
         let phones = &mut self.model.phones;
         phones.hmms.truncate(phones.names.len());
         let senones = trees::tie(phones, &contexts, most, &self.floors);
-        let mut all = Moments::new(self.floors.len());
+        self.restart_from(&senones);
+    }
+
+    /// Trains each senone to stand out from the others in its own frames.
+    fn discriminate(&mut self) {
+        let phones = &self.model.phones;
+        let in_context = phones.triphones.values().map(|&hmm| hmm as usize).chain([phones.silence.into()]);
+        let used: BTreeSet<u16> =
+            in_context.flat_map(|hmm| phones.hmms[hmm].senones.iter().copied()).collect();
+        for _ in 0..DISCRIMINATIVE_PASSES {
+            let (model, recordings) = (&self.model, &self.corpus.recordings);
+            let aligner =
+                Aligner { model, scorer: &Scorer::new(&model.gaussians), in_context: true, sharpness: 1.0 };
+            let own = aligner.count(recordings, &self.progress).gaussians;
+            let frames = |senone: u16| {
+                own[model.gaussians.weights_of(senone, 0)].iter().map(|one| one.count as f32).sum()
+            };
+            let priors: Vec<(u16, f32)> = used.iter().map(|&senone| (senone, frames(senone))).collect();
+            let rivals = Aligner { sharpness: RIVAL_SHARPNESS, ..aligner }.count_rivals(recordings, &priors);
+            mixtures::discriminate(&mut self.model.gaussians, &own, &rivals, &self.floors);
+        }
+    }
+
+    /// Gives each senone one Gaussian. One with hardly any frames is as vague as at the start.
+    fn restart_from(&mut self, senones: &[Moments]) {
+        let mut all = Moments::new(senones[0].sums.len());
         senones.iter().for_each(|moments| all.add(moments));
-        // A phone whose only recordings were skipped is as vague as at the start.
         let known: Vec<&Moments> =
             senones.iter().map(|moments| if moments.count < 5.0 { &all } else { moments }).collect();
+        self.floors = mixtures::variance_floors(&all);
         self.model.gaussians = mixtures::single_gaussians(&known, &self.floors);
+    }
+
+    /// Moves the corpus and the model to fewer and better features.
+    fn project(&mut self) {
+        let model = &self.model;
+        let aligner =
+            Aligner { model, scorer: &Scorer::new(&model.gaussians), in_context: true, sharpness: 1.0 };
+        let senones = aligner.count_products(&self.corpus.recordings, &self.progress);
+        let terms = model.front_end.terms.iter().enumerate();
+        let kept: Vec<usize> =
+            terms.filter(|(_, term)| term.kind != Term::LONG_DELTA).map(|(index, _)| index).collect();
+        // The first senones are those of silence, which would outweigh the speech.
+        let map = projection::project(&senones[STATES..].iter().collect::<Vec<_>>(), &kept);
+        self.model.front_end.transform =
+            map.iter().map(|row| row.iter().map(|&value| value as f32).collect()).collect();
+        self.corpus.transform(&self.model.front_end.transform);
+        self.restart_from(&senones.iter().map(|scatter| scatter.mapped(&map)).collect::<Vec<_>>());
     }
 }
 
@@ -169,8 +220,8 @@ pub fn train(
 ) -> Result<Trained> {
     let (front_end, spoken) = (front_end(listed)?, Spoken::new(dictionary));
     let corpus = Corpus::load(listed, &spoken, &front_end, options.purpose.averaging())?;
-    let senones = options.senones.unwrap_or((corpus.frames() as f64).sqrt() as usize);
-    let gaussians = options.gaussians.unwrap_or(if corpus.frames() < 1_000_000 { 8 } else { 16 });
+    let senones = options.senones.unwrap_or(corpus.frames().isqrt() * 4 / 5);
+    let gaussians = options.gaussians.unwrap_or(if corpus.frames() < SMALL_CORPUS_FRAMES { 8 } else { 16 });
     ensure!(senones <= MAX_SENONES, "{senones} senones are past the limit of {MAX_SENONES}");
     ensure!(
         (1..=MAX_TRAINED_GAUSSIANS).contains(&gaussians),
@@ -194,7 +245,20 @@ pub fn train(
     FIRST_PASSES.into_iter().for_each(|sharpness| _ = trainer.pass(sharpness));
     trainer.grow_to(PLAIN_GAUSSIANS);
     skip_misfits(&trainer.model, &mut trainer.corpus)?;
+    let (recordings, frames) = (trainer.corpus.recordings.len(), trainer.corpus.frames());
+    if frames < SMALL_CORPUS_FRAMES {
+        trainer.corpus.add_speeds(&trainer.model.front_end, options.purpose.averaging(), &OTHER_SPEEDS)?;
+    }
+    let passes = 6 + DISCRIMINATIVE_PASSES + PASSES * sizes(gaussians).count();
+    trainer
+        .progress
+        .set_length(trainer.progress.position() + (passes * trainer.corpus.recordings.len()) as u64);
+    trainer.tie(senones);
+    trainer.pass(1.0);
+    trainer.project();
+    trainer.pass(1.0);
     trainer.tie(senones);
     trainer.grow_to(gaussians);
-    Ok(Trained::new(trainer.model, trainer.corpus))
+    trainer.discriminate();
+    Ok(Trained::new(trainer.model, recordings, frames, trainer.corpus.skipped))
 }
