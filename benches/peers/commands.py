@@ -150,7 +150,8 @@ def digits(folder: Path) -> None:
 def others(folder: Path) -> None:
     """False accepts, on the half of LibriSpeech that the thresholds were set on, the other half, and AN4's test set."""
     talk, said = corpus("librispeech")
-    an4, rows = corpus("an4/test")[0], []
+    an4 = corpus("an4/test")[0]
+    rows: list[list[object]] = []
     grammars = [data("speech/coffee/coffee.gram"), ROOT / "examples/grammars/robot.gram", Path(CARDS)]
     for grammar in [*grammars, data("speech/digits/digit.gram")]:
         model = pack(folder, "--grammar", grammar)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from common import DUNNOCK, compile_c, cpu_seconds, data, fastest, print_table, run
 from numpy.typing import NDArray
-from pyctcdecode import build_ctcdecoder
+from pyctcdecode.decoder import build_ctcdecoder
 
 LM = Path("/usr/share/pocketsphinx/model/en-us/en-us.lm.bin")
 SETS = ["ctc", "ctc-other"]

@@ -34,7 +34,8 @@ def synthesise(folder: Path) -> list[Path]:
     if not all(file.exists() for file in files):
         names = [f"en/en_US/{voice}/medium/en_US-{voice}-medium.onnx" for voice in VOICES]
         paths = [[hf_hub_download("rhasspy/piper-voices", name + end) for end in ["", ".json"]] for name in names]
-        voices, steady = [PiperVoice.load(*pair) for pair in paths], SynthesisConfig(noise_scale=0, noise_w_scale=0)
+        voices = [PiperVoice.load(network, config) for network, config in paths]
+        steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)
         for index, (file, text) in enumerate(zip(files, test_lines("en"), strict=True)):
             with wave.open(str(file), "wb") as output:
                 voices[index % len(voices)].synthesize_wav(text, output, steady)

@@ -226,10 +226,11 @@ fn in_order(entries: Vec<(usize, String)>) -> Result<Vec<String>> {
     }
 }
 
-/// A line that holds only a space is the token for one.
+/// A line that holds only a space is the token for one, unless other tokens part words.
 fn from_lines(text: &str) -> Result<Vec<String>> {
     let mut lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
-    if lines.iter().filter(|line| line.trim().is_empty()).count() > 1 {
+    let parts_words = lines.iter().any(|line| is_space(line.trim()) || line.starts_with(SPACE_MARKS[0]));
+    if parts_words || lines.iter().filter(|line| line.trim().is_empty()).count() > 1 {
         lines.retain(|line| !line.trim().is_empty());
     }
     let name = |text: &str| if text.trim().is_empty() { " ".to_owned() } else { text.trim().to_owned() };

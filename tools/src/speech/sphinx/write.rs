@@ -1,4 +1,4 @@
-//! Writes an acoustic model as the folder that [`read`](super::read) and PocketSphinx take.
+//! Writes an acoustic model as the folder that [`read`](super::read) takes.
 
 use std::io::Write;
 use std::path::Path;
