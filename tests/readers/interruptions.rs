@@ -15,12 +15,8 @@ fn listing(scratch: &Scratch) -> Vec<std::ffi::OsString> {
 }
 
 fn commands(writes_file: bool) -> impl Iterator<Item = &'static str> {
-    let all = samples::readers().map(|reader| reader.command);
-    all.filter(move |command| {
-        command.ends_with("-o out") == writes_file
-            && !command.contains("an4")
-            && !command.contains("tidigits")
-    })
+    let all = samples::readers().filter(|reader| !reader.needs_sphinx()).map(|reader| reader.command);
+    all.filter(move |command| command.ends_with("-o out") == writes_file)
 }
 
 #[test]

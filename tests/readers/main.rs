@@ -1,5 +1,6 @@
 //! Every reader takes a file as people save it, and every writer survives a bad end.
 
+mod damage;
 mod interruptions;
 mod limits;
 mod samples;
@@ -20,6 +21,12 @@ fn laid_out() -> Scratch {
     let scratch = Scratch::new();
     samples::lay_out(root(), &scratch.path(FOLDER));
     scratch
+}
+
+/// All the readers, or those that need no Sphinx model if there is none.
+fn available_readers() -> impl Iterator<Item = Reader> {
+    let has_sphinx = installed(SPHINX_MODELS, "pocketsphinx-testdata").is_some();
+    readers().filter(move |reader| has_sphinx || !reader.needs_sphinx())
 }
 
 /// Runs a line of shell among the samples, with `$0` as the command.
@@ -80,10 +87,7 @@ fn is_same(way: &str, found: &[u8], expected: &[u8]) -> bool {
 #[test]
 fn files_as_people_save_them_give_the_clean_result() {
     let (scratch, mut faults) = (laid_out(), Vec::new());
-    let has_sphinx = installed(SPHINX_MODELS, "pocketsphinx-testdata").is_some();
-    let needs_sphinx =
-        |reader: &Reader| ["an4_ci_cont", "tidigits"].iter().any(|name| reader.command.contains(name));
-    for reader in readers().filter(|reader| has_sphinx || !needs_sphinx(reader)) {
+    for reader in available_readers() {
         let expected =
             outcome(&scratch, &reader).unwrap_or_else(|message| panic!("{}: {message}", reader.name));
         if reader.name.starts_with("binary-") {

@@ -13,6 +13,12 @@ pub struct Reader {
     pub command: &'static str,
 }
 
+impl Reader {
+    pub fn needs_sphinx(&self) -> bool {
+        self.command.contains("an4_ci_cont") || self.command.contains("tidigits")
+    }
+}
+
 pub fn readers() -> impl Iterator<Item = Reader> {
     include_str!("samples/readers.tsv").lines().map(|line| {
         let mut fields = line.split('\t');
