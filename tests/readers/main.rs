@@ -99,8 +99,8 @@ fn files_as_people_save_them_give_the_clean_result() {
             scratch.write(&file, bytes);
             match outcome(&scratch, &reader) {
                 Ok(found) if is_same(way, &found, &expected) => {}
-                // A glossary's target is written as it stands.
-                Ok(_) if (reader.name, way) == ("glossary", "no-break spaces") => {}
+                // The text in these is written out as it stands.
+                Ok(_) if way == "no-break spaces" && ["glossary", "nbest-list"].contains(&reader.name) => {}
                 // In a model's own files, such a space can be part of a word.
                 Err(message) if message.contains("no-break space") => {}
                 Ok(_) => faults.push(format!("{} with {way}: another result\n", reader.name)),

@@ -145,7 +145,7 @@ pub(super) fn is_among_small_words(text: &str, start: usize, end: usize) -> bool
     let before = text.get(text.floor_char_boundary(start.saturating_sub(NEAR))..start).unwrap_or_default();
     let after = text.get(end..text.floor_char_boundary(end + NEAR)).unwrap_or_default();
     let is_small = |word: &str| word.starts_with(char::is_lowercase) && word.len() > 2 && !matches!(word, "the" | "and" | "for");
-    words_backwards(before).take(4).any(is_small) || after.split(|next| next == ' ').skip(1).take(4).any(is_small)
+    words_backwards(before).take(4).any(is_small) || after.split([' ']).skip(1).take(4).any(is_small)
 }
 
 fn words_backwards(text: &str) -> impl Iterator<Item = &str> {

@@ -8,7 +8,7 @@ use dunnock_core::speech::ctc::{Header, MAX_FRAME_MICROSECONDS, MAX_TOKENS, MAX_
 use serde_json::Value;
 use zerocopy::IntoBytes;
 
-use crate::io::read_text;
+use crate::io::{read_text, unseen_cause};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 /// What toolkits call the blank. The first that is there counts.
@@ -63,7 +63,10 @@ impl Tokens {
         let named_json = path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".json");
         let names = match serde_json::from_str(&text) {
             Ok(json) => from_json(json),
-            Err(error) if named_json => Err(error.into()),
+            Err(error) if named_json => {
+                let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+                Err(anyhow::anyhow!("{error}{}", unseen_cause(line)))
+            }
             Err(_) => from_lines(&text),
         };
         names.and_then(|names| Self::new(names, options)).with_context(|| path.display().to_string())
