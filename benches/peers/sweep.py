@@ -26,11 +26,17 @@ COMMANDS = [
     "lm predict small-lm.dnk long.en",
     "info lm.dnk",
     "mt align train.fr train.en > links",
+    "mt align few.fr few.en --model 4",
+    "mt pair train.fr train.en",
     "eval aer links links",
     "mt train train.fr train.en --tuner none --moses moses -o mt.dnk",
+    "mt train few.fr few.en --tuner none --hierarchical -o gaps.dnk",
     "mt import moses/moses.ini -o moses.dnk",
     "mt translate mt.dnk test.fr > output",
     "mt translate mt.dnk test.fr --nbest 10",
+    "mt translate gaps.dnk test.fr > other",
+    "mt combine output other test.en --lm lm.dnk",
+    "eval meteor test.en output",
     "eval bleu test.en output",
     "eval chrf test.en output",
     "eval ter test.en output",
@@ -48,6 +54,8 @@ COMMANDS = [
     "asr transcribe asr.dnk speech.raw > heard",
     "asr align asr.dnk speech.raw heard",
     "asr transcribe commands.dnk speech.raw --stream",
+    "bundle asr.dnk mt.dnk -o both.dnk",
+    "asr interpret both.dnk speech.raw",
 ]
 
 
@@ -61,6 +69,8 @@ def fill(folder: Path, share: float) -> None:
         "long.en": english,
         "train.en": english[:20_000],
         "train.fr": french[:20_000],
+        "few.en": english[:5_000],
+        "few.fr": french[:5_000],
         "test.en": english[-3_000:],
         "test.fr": french[-3_000:],
         "short.en": [line for line in english if len(line.split()) <= 25][-1_000:],
@@ -68,8 +78,8 @@ def fill(folder: Path, share: float) -> None:
     }
     folder.mkdir()
     for name, text in texts.items():
-        (folder / name).write_text("".join(text[: max(2, round(len(text) * share))]))
-    recordings = sorted(data("speech/an4/train").rglob("*.flac"))[: max(1, round(100 * share))]
+        (folder / name).write_text("".join(text[: max(20, round(len(text) * share))]))
+    recordings = sorted(data("speech/an4/train").rglob("*.flac"))[: max(2, round(100 * share))]
     (folder / "speech.raw").write_bytes(
         b"".join(soundfile.read(path, dtype="int16")[0].tobytes() for path in recordings)
     )
