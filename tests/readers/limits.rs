@@ -67,6 +67,15 @@ fn translation() {
         ("mt translate translator.dnk english.txt --nbest 10001", none(), "10000"),
         ("mt import big -o out", ini(17, " 1"), "16"),
         ("mt import big -o out", ini(4, " 101"), "100"),
+        ("mt combine big big", "a ".repeat(1001), "1000"),
+        ("mt combine big big big big big big big big big big big big big big big big big", "a".into(), "16"),
+        (
+            "mt rescore rescorer.dnk english.txt nbest.txt --scores big",
+            "1 2 3 4 5 6 7 8 9\n".repeat(8),
+            "8 scores",
+        ),
+        ("mt train pairs.tsv --tuner none --names big -o out", "A B C D E F G H I".into(), "8"),
+        ("eval bleu french.txt reference.txt --baseline french.txt --samples 1000001", none(), "1000000"),
         ("mt train big big -o out", "word ".repeat(101), "overlong"),
     ]);
 }
@@ -122,6 +131,15 @@ fn speech() {
         ("asr transcribe dictation.dnk tones.raw --nbest 101", none(), "100"),
         ("asr transcribe dictation.dnk tones.raw --max-active 32001", none(), "32000"),
         ("asr align dictation.dnk tones.raw big", "w1 ".repeat(16_001), "16000"),
+        (
+            "asr import --tokens big -o out",
+            format!("<pad>\n{}", numbered(65_535, |index| format!("t{index}\n"))),
+            "65535",
+        ),
+        ("asr import --tokens tokens.txt --frame-ms 1001 -o out", none(), "1000"),
+        ("asr transcribe ctc.dnk letters.npy --max-active 8001", none(), "8000"),
+        ("asr align ctc.dnk letters.npy big", "go ".repeat(33_400), "100000"),
+        ("asr train transcripts.tsv --gaussians 65 -o out", none(), "64"),
         ("eval wer big big", "a ".repeat(65_537), "65536"),
     ]);
 }
