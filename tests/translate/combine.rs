@@ -54,7 +54,7 @@ proptest! {
     #![proptest_config(support::seeded(60))]
 
     #[test]
-    fn the_search_finds_the_best_path_of_any_network(seed: u64, lengths in [0..5usize, 0..5usize, 0..5usize]) {
+    fn the_search_finds_the_best_path_of_any_network(seed: u64, lengths in [1..5usize, 1..5usize, 1..5usize]) {
         let (random, mut corpus) = (&mut Rng::with_seed(seed), Corpus::default());
         (0..20).for_each(|_| corpus.add(words(random, "w", 4, 5).iter().map(String::as_str)).unwrap());
         let file = Ngrams::train(corpus, &TrainOptions::default()).unwrap().to_model(PackOptions { exact: true, successors: false }).unwrap();
@@ -159,4 +159,15 @@ fn the_recipe_corrects_another_systems_habits() {
     let corrected = scratch.dunnock("mt translate m.dnk", &[], &draft).ok();
     let [before, after] = [draft, corrected].map(|text| bleu(&scratch, "reference", &text));
     assert!(before < 75.0 && after > 90.0, "{before} {after}");
+}
+
+#[test]
+fn a_system_with_an_empty_line_abstains() {
+    let scratch = Scratch::new();
+    scratch.write("one", "A dog runs.\n\n\nYes\n");
+    scratch.write("two", "\n\nA cat sleeps.\nYes\n");
+    scratch.dunnock("lm train - -o lm.dnk", &[], "A\nA\nA man\n").ok();
+    for words in ["mt combine one two --lm lm.dnk", "mt combine two two one"] {
+        assert_eq!(scratch.dunnock(words, &[], "").ok(), "A dog runs.\n\nA cat sleeps.\nYes\n");
+    }
 }

@@ -116,3 +116,33 @@ fn unrelated_documents_yield_no_pairs_and_say_so() {
     scratch.dunnock("mt train a b --documents -o m.dnk", &[], "").fails_with("no sentence pairs");
     assert!(!scratch.path("m.dnk").exists());
 }
+
+#[test]
+fn shared_numbering_does_not_relate_documents() {
+    let (scratch, text, other) = (Scratch::new(), shuffled(1), shuffled(2));
+    for form in ["# @\n", "@ [#]\n", "Section #\n@\n", "#\n00:00:#,000 --> 00:00:#,900\n@\n\n"] {
+        for (name, lines) in [("a", &text.source), ("b", &text.target), ("c", &other.target)] {
+            let numbered = (1..=600).zip(lines.iter());
+            let numbered =
+                numbered.map(|(number, line)| form.replace('#', &number.to_string()).replace('@', line));
+            scratch.write(name, numbered.collect::<String>());
+        }
+        scratch.dunnock("mt pair a c", &[], "").fails_with("do not look like translations");
+        assert!(scratch.dunnock("mt pair a b", &[], "").ok().lines().count() > 550, "{form}");
+    }
+}
+
+#[test]
+fn wrapped_lines_are_joined_in_files_that_differ_after_a_dot() {
+    let (scratch, text) = (Scratch::new(), shuffled(1));
+    for (folder, lines) in [("en", &text.source), ("fr", &text.target)] {
+        std::fs::create_dir(scratch.path(folder)).unwrap();
+        let wrapped: Vec<String> = lines.iter().map(|line| line.replacen(' ', "\n", 1)).collect();
+        for (name, part) in ["a", "b"].iter().zip(wrapped.chunks(750)) {
+            scratch.write(&format!("{folder}/report.{name}.txt"), part.join("\n\n"));
+        }
+    }
+    let (pairs, gold) =
+        (scratch.dunnock("mt pair en fr", &[], "").ok(), text.source.iter().zip(text.target.iter()));
+    assert!(gold.filter(|(source, target)| pairs.contains(&format!("{source}\t{target}\n"))).count() > 1350);
+}

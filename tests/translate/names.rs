@@ -12,7 +12,7 @@ use crate::support::{self, Scratch};
 
 fn with_model(options: &str) -> Scratch {
     let (scratch, book) = (Scratch::new(), support::root().join("tools/data/phrasebook.en-fr.tsv"));
-    scratch.write("names", "Red Hot Water\tOrganization\nGreen Door\nTea\tgiven\n");
+    scratch.write("names", "Red Hot Water\tOrganization\nGreen Door\nTea\tgiven\nSt. Louis\nJ.K. Rowling\nMcDonald's\nStratford-upon-Avon\n");
     scratch.dunnock(&format!("mt train {{}} -o m.dnk --tuner none{options}"), &[&book], "").ok();
     scratch
 }
@@ -30,6 +30,13 @@ fn names_are_found_by_case_and_lists() {
         ("Tea Cup likes red hot water.", "Tea Cup"),
         ("Snow is white. The road is new.", ""),
         ("New Message. Select City. Mark Unread. WHERE IS THE PARK?", ""),
+        ("St. Louis, J.K. Rowling, McDonald’s", "St. Louis\tJ.K. Rowling\tMcDonald’s"),
+        ("Stratford-upon-Avon", "Stratford-upon-Avon"),
+        ("Blue Train Ltd is big. Long Island is big.", "Blue Train Ltd\tLong Island"),
+        ("Today Station Road is closed. Take Station Road to the bank.", "Station Road\tStation Road"),
+        ("Will Smith is here.", "Will Smith"),
+        ("Will Smith come?", "Smith"),
+        ("We have met Doctor White and Mrs Snow.", "White\tSnow"),
         ("Tom Needs Hot Water", ""),
     ];
     let (input, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
@@ -57,6 +64,16 @@ fn names_come_through_a_translation_whole() {
         |glossary, text| crate::translate::<Fixed>(&file, &Default::default(), glossary, text).remove(0).text;
     assert_eq!(best("", "John Water\nthank you"), "John Water\nmerci");
     assert!(best("Water\tWasser", "John Water").contains("Wasser"));
+}
+
+#[test]
+fn a_given_name_that_the_corpus_translates_still_starts_a_name() {
+    let scratch = Scratch::new();
+    let book = std::fs::read_to_string(support::root().join("tools/data/phrasebook.en-fr.tsv")).unwrap();
+    let corpus = book + &"We often see Mary here.\tNous voyons souvent Marie ici.\n".repeat(20);
+    scratch.dunnock("mt train - -o m.dnk --tuner none", &[], &corpus).ok();
+    let names = scratch.dunnock("mt names m.dnk", &[], "We often see Mary here.\nMary J. van der Water").ok();
+    assert_eq!(names, "\nMary J. van der Water\n");
 }
 
 const LETTERS: [(&str, &str); 15] = [
@@ -109,6 +126,7 @@ fn a_list_of_names_trains_a_transliterator() {
             .ok();
         assert_eq!(output, "Shchukal Dyuma-Bonzho x\n\nshina\n");
     }
+    assert_eq!(scratch.dunnock("mt transliterate s.dnk", &[], "«Дюма», Бонжо.").ok(), "«Dyuma», Bonzho.\n");
     support::run(support::c::program(&scratch, "tests/c/transliterate.c")().arg(scratch.path("s.dnk")), "")
         .ok();
     scratch

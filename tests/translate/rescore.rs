@@ -230,6 +230,8 @@ fn lists_that_do_not_line_up_are_refused() {
         )
     };
     assert_eq!(rescore(&format!("{first}\n{second}"), "").ok(), "Oui\nNon |\n");
+    scratch.write("blanks", "Yes\n\n\n");
+    assert_eq!(scratch.dunnock("mt rescore m.dnk blanks", &[], "0 ||| Oui ||| ||| 0").ok(), "Oui\n\n\n");
     rescore(first, "").fails_with("en:2: nbest has no translation of this line");
     rescore(second, "").fails_with("nbest:1: expected sentence 0");
     rescore(&format!("{first}{second}2 ||| x ||| ||| 0"), "")

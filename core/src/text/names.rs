@@ -23,16 +23,23 @@ pub mod role {
     pub const PLACE_END: u16 = 1 << 5;
     /// The last word of an organisation: Ltd.
     pub const ORGANISATION_END: u16 = 1 << 6;
-    /// The first words of a longer entry, between single spaces.
+    /// The start of a longer entry, up to a space or either side of a punctuation mark.
     pub const START: u16 = 1 << 7;
     /// A whole name. Shift it left by its [`NameKind`](super::NameKind).
     pub const WHOLE: u16 = 1 << 8;
     /// A given name that is an ordinary word too: Mark.
     pub const ORDINARY: u16 = 1 << 12;
+    /// An article, pronoun, preposition, conjunction or adverb, which opens a sentence and not a name: Today.
+    pub const FUNCTION: u16 = 1 << 13;
+    /// A verb that opens a question: Does.
+    pub const AUXILIARY: u16 = 1 << 14;
 }
 
 /// The most words of a name.
 pub const MAX_NAME_WORDS: usize = 8;
+
+/// How many bytes after a name can tell whether its sentence is a question.
+const QUESTION_BYTES: usize = 200;
 
 /// What a name is of.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,15 +127,21 @@ impl Rules<'_> {
         let all = core::iter::successors(finder.word(token.start), |last| finder.word_after(last));
         all.take(MAX_NAME_WORDS).for_each(|word| _ = words.push(word));
         let sound = |found: Option<(usize, NameKind)>| {
-            found.filter(|&(count, kind)| {
-                words.get(..count).is_some_and(|name| finder.is_no_heading(name, kind))
-            })
+            let (count, kind) = found?;
+            let name = words.get(..count)?;
+            (finder.is_no_heading(name, kind) && !finder.opens_question(name))
+                .then_some((name.last()?.end, kind))
         };
-        let (count, kind) = finder
-            .whole(&words)
+        let (end, kind) = finder
+            .whole(token.start)
             .or_else(|| sound(finder.by_ending(&words)))
             .or_else(|| sound(finder.by_start(&words)))?;
-        Some(Name { start: token.start, end: words.get(count.checked_sub(1)?)?.end, kind })
+        Some(Name { start: token.start, end, kind })
+    }
+
+    /// Whether a word is listed as one such as Doctor.
+    pub(super) fn is_title(&self, word: &str) -> bool {
+        self.names.zip(self.fold(word)).is_some_and(|(lists, key)| lists.roles(&key) & role::TITLE != 0)
     }
 }
 
@@ -149,8 +162,12 @@ impl<'f> Finder<'f> {
         Some(Word { text, end, roles: self.lists.roles(&self.rules.fold(text)?) })
     }
 
+    fn spaces(&self, start: usize) -> usize {
+        run(from(self.text, start), |next| matches!(next, ' ' | '\u{a0}'))
+    }
+
     fn word_after(&self, last: &Word) -> Option<Word<'f>> {
-        let spaces = run(from(self.text, last.end), |next| matches!(next, ' ' | '\u{a0}'));
+        let spaces = self.spaces(last.end);
         self.word(last.end + spaces).filter(|_| spaces > 0)
     }
 
@@ -158,24 +175,30 @@ impl<'f> Finder<'f> {
         self.known.id(&*self.rules.fold(word.text)?).map(|id| id as usize)
     }
 
-    /// The longest entry that is a whole name.
-    fn whole(&self, words: &[Word]) -> Option<(usize, NameKind)> {
+    /// The end of the longest entry that is a whole name. It is read a word or a punctuation mark at a time.
+    fn whole(&self, mut end: usize) -> Option<(usize, NameKind)> {
         let (mut key, mut found) = (Key::new(), None);
-        for (count, word) in (1..).zip(words) {
+        for _ in 0..key.capacity() {
+            let rest = from(self.text, end);
+            let Some(first) = rest.chars().next().filter(|first| !first.is_whitespace()) else { break };
+            let length = name_word_length(rest).max(first.len_utf8());
             let roles = self
                 .rules
-                .fold(word.text)
-                .and_then(|word| key.push_str(&word).ok())
+                .fold(rest.get(..length)?)
+                .and_then(|piece| key.push_str(&piece).ok())
                 .map_or(0, |()| self.lists.roles(&key));
+            end += length;
             let kinds = [NameKind::Person, NameKind::Place, NameKind::Organisation, NameKind::Other];
             found = kinds
                 .into_iter()
                 .find(|&kind| roles & role::WHOLE << kind as u16 != 0)
-                .map(|kind| (count, kind))
+                .map(|kind| (end, kind))
                 .or(found);
-            if roles & role::START == 0 || key.push(' ').is_err() {
+            let spaces = self.spaces(end);
+            if roles & role::START == 0 || spaces > 0 && key.push(' ').is_err() {
                 break;
             }
+            end += spaces;
         }
         found
     }
@@ -193,7 +216,7 @@ impl<'f> Finder<'f> {
     }
 
     /// Capitalised words up to one such as Ltd or Street. The first may not be one of the commonest words,
-    /// which has its capital from starting a sentence.
+    /// which has its capital from starting a sentence, unless the whole is that sentence's subject.
     fn by_ending(&self, words: &[Word]) -> Option<(usize, NameKind)> {
         let most = if self.rules.flags & layout::CAPITALS_MARK_NAMES != 0 { 4 } else { 2 };
         let run = words.iter().take(most).take_while(|word| word.has_capital() || word.text == "&");
@@ -204,10 +227,31 @@ impl<'f> Finder<'f> {
             .last()?;
         let first = words.first()?;
         let is_common = self.rank(first).is_some_and(|rank| rank < (self.known.len() / 8).min(250));
-        let ordinary = self.starts_sentence(first) && (is_common || last > 1 && self.rank(first).is_some());
+        let ordinary = self.starts_sentence(first)
+            && !self.is_subject(first, words.get(last + 1))
+            && (is_common || last > 1 && self.rank(first).is_some());
         let kind = if word.is(role::PLACE_END) { NameKind::Place } else { NameKind::Organisation };
         (first.text != "I" && (!ordinary || first.is(role::GIVEN | role::PLACE_START)))
             .then_some((last + 1, kind))
+    }
+
+    /// Whether the words from `first` seem to be followed by their verb, as those of Visit Baker Street today
+    /// are not.
+    fn is_subject(&self, first: &Word, next: Option<&Word>) -> bool {
+        self.rules.flags & layout::CAPITALS_MARK_NAMES != 0
+            && !first.is(role::FUNCTION | role::AUXILIARY | role::TITLE)
+            && next.is_some_and(|next| next.text.starts_with(char::is_lowercase) && !next.is(role::FUNCTION))
+    }
+
+    /// Whether a first word such as Will may be a verb: a question mark follows, or words with no full stop.
+    fn opens_question(&self, name: &[Word]) -> bool {
+        let (Some(first), Some(last)) = (name.first(), name.last()) else { return false };
+        let asks = || {
+            let near = self.text.get(last.end..self.text.floor_char_boundary(last.end + QUESTION_BYTES));
+            let line = near.unwrap_or_default().split(['\n']).next().unwrap_or_default();
+            line.contains(['?']) || self.word_after(last).is_some() && !line.contains(['.', '!'])
+        };
+        first.is(role::AUXILIARY) && self.starts_sentence(first) && asks()
     }
 
     /// A given name, a word such as San or a word after a title, and then the rest of the name.
@@ -262,8 +306,7 @@ impl<'f> Finder<'f> {
             .rsplit(|last| !is_alphanumeric(last) || letters.next().is_none())
             .next()
             .unwrap_or_default();
-        let is_title = self.rules.fold(title).is_some_and(|key| self.lists.roles(&key) & role::TITLE != 0);
-        is_title
+        self.rules.is_title(title)
             && title.starts_with(char::is_uppercase)
             && (stopped.is_none() || title.len() == 1 || self.rules.is_abbreviation(title))
     }

@@ -110,7 +110,8 @@ impl<'m> Rules<'m> {
     }
 
     /// Whether a word has a capital that only a name would give it: it does not start a sentence or a
-    /// quotation, the words near it are not all capitalised, and the corpus does not know it so.
+    /// quotation, the words near it are not all capitalised, and it is neither a listed title nor
+    /// known so to the corpus.
     pub fn is_name(&self, text: &str, token: &Token) -> bool {
         let word = token.text(text);
         if self.flags & layout::CAPITALS_MARK_NAMES == 0 || !word.starts_with(char::is_uppercase) || !word.contains(char::is_lowercase) {
@@ -119,6 +120,8 @@ impl<'m> Rules<'m> {
         let before = text.get(text.floor_char_boundary(token.start.saturating_sub(NEAR))..token.start).unwrap_or_default();
         let follows_word = |last: &str| last.ends_with(|end| is_alphanumeric(end) || end == ',') || last.strip_suffix('.').is_some_and(|title| self.is_abbreviation(title));
         let inside = before.ends_with(' ') && words_backwards(before).next().is_some_and(follows_word);
+        #[cfg(feature = "translate-extras")]
+        let inside = inside && !self.is_title(word);
         inside && is_among_small_words(text, token.start, token.end) && !self.is_translated_with_capital(word)
     }
 

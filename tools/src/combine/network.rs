@@ -4,6 +4,8 @@ use crate::eval::ter;
 
 /// What a translation has in a slot where it has no word.
 pub const NOTHING: u32 = u32::MAX;
+/// What a system with no translation has in every slot. It is no vote for [`NOTHING`].
+pub const ABSENT: u32 = u32::MAX - 2;
 
 /// What it costs to put a word among other words, to leave a slot empty or to open one, and to leave
 /// empty one that another translation does.
@@ -17,13 +19,17 @@ const SHARED_GAP: u32 = 1;
 /// came before it (Rosti et al., 2008).
 pub fn network(translations: &[Vec<u32>], backbone: usize) -> Vec<Vec<u32>> {
     let systems = translations.len();
+    let empty: Vec<u32> =
+        translations.iter().map(|words| if words.is_empty() { ABSENT } else { NOTHING }).collect();
     let (mut slots, mut done) = (Vec::new(), Vec::new());
-    for system in (0..systems).map(|offset| (backbone + offset) % systems) {
+    for system in (0..systems)
+        .map(|offset| (backbone + offset) % systems)
+        .filter(|&system| !translations[system].is_empty())
+    {
         let words = ter::rearranged(translations[system].clone(), &translations[backbone]).0;
         let mut old = std::mem::take(&mut slots).into_iter();
         for (takes_slot, word) in align(old.as_slice(), &done, &words) {
-            let mut slot =
-                if takes_slot { old.next() } else { None }.unwrap_or_else(|| vec![NOTHING; systems]);
+            let mut slot = if takes_slot { old.next() } else { None }.unwrap_or_else(|| empty.clone());
             slot[system] = word;
             slots.push(slot);
         }

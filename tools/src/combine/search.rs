@@ -3,7 +3,7 @@
 use dunnock_core::lm::{END, LanguageModel, State};
 use hashbrown::{HashMap, HashSet};
 
-use super::network::{NOTHING, network};
+use super::network::{ABSENT, NOTHING, network};
 use super::{FEATURES_OF_ALL, Feature};
 use crate::words::Words;
 
@@ -61,7 +61,7 @@ fn ngram(word: u32, recent: &[u32], length: usize) -> [u32; ORDER] {
 }
 
 impl<'m> Sentence<'m> {
-    /// Aligns the translations, of which there are at most 32.
+    /// Aligns the translations, of which there are at most 32. An empty one abstains.
     pub fn new(translations: &[&str], lm: Option<&'m LanguageModel<'m>>) -> Self {
         let (mut words, mut ngrams) = (Words::default(), HashMap::new());
         let ids: Vec<Vec<u32>> = translations
@@ -89,7 +89,7 @@ impl<'m> Sentence<'m> {
 
     /// The slots of the network with a system as its backbone: each system's word, if it has one there.
     pub fn slots(&self, backbone: usize) -> Vec<Vec<Option<&str>>> {
-        let word = |&word: &u32| (word != NOTHING).then(|| self.words.word(word));
+        let word = |&word: &u32| (word < ABSENT).then(|| self.words.word(word));
         self.networks[backbone].iter().map(|slot| slot.iter().map(word).collect()).collect()
     }
 
@@ -128,6 +128,7 @@ impl<'m> Sentence<'m> {
     /// Up to `count` distinct translations, best first, keeping `beam` partial ones in each network.
     pub fn best(&self, weights: &[f32], beam: usize, count: usize) -> Vec<Consensus> {
         let mut all: Vec<Consensus> = (0..self.networks.len())
+            .filter(|&backbone| self.networks[backbone].first().is_none_or(|slot| slot[backbone] != ABSENT))
             .flat_map(|backbone| self.search(backbone, weights, beam, count))
             .collect();
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -170,7 +171,8 @@ impl<'m> Sentence<'m> {
         beam: usize,
         count: usize,
     ) -> Vec<Partial> {
-        let distinct = (0..slot.len()).filter(|&system| !slot[..system].contains(&slot[system]));
+        let distinct = (0..slot.len())
+            .filter(|&system| slot[system] != ABSENT && !slot[..system].contains(&slot[system]));
         let mut after = Vec::new();
         for word in distinct.map(|system| slot[system]).chain(slot.is_empty().then_some(EDGE)) {
             for (from, mut partial) in before.iter().copied().enumerate() {

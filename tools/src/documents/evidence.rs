@@ -8,6 +8,7 @@ use libm::{log, logf};
 
 use super::Document;
 use super::band::Judge;
+use super::numbering::unnumbered;
 use crate::align::{AlignOptions, Aligner, Model};
 use crate::sentences::Sentences;
 use crate::sort::group_by_key;
@@ -35,19 +36,24 @@ pub struct Side {
     words: Sentences,
     /// The running total of characters.
     ends: Vec<u64>,
+    /// Where each is in its document.
+    places: Vec<usize>,
 }
 
 impl Side {
     /// Both sides, and where each pair of documents is in them.
     pub fn both(documents: &[[Document; 2]]) -> ([Self; 2], Vec<[Range<usize>; 2]>) {
-        let mut sides = [(); 2].map(|()| Self { words: Sentences::default(), ends: vec![0] });
+        let mut sides =
+            [(); 2].map(|()| Self { words: Sentences::default(), ends: vec![0], places: Vec::new() });
         let spans = documents.iter().map(|pair| [0, 1].map(|side| sides[side].add(&pair[side]))).collect();
         (sides, spans)
     }
 
     fn add(&mut self, document: &Document) -> Range<usize> {
         let start = self.words.len();
-        for text in document.sentences.iter().map(str::to_lowercase) {
+        for (place, text) in unnumbered(&document.sentences) {
+            let text = text.to_lowercase();
+            self.places.push(place);
             let runs = text
                 .split(|next: char| !next.is_alphanumeric())
                 .flat_map(|run| run.split_inclusive(is_unspaced));
@@ -59,6 +65,11 @@ impl Side {
             self.ends.push(self.ends[self.ends.len() - 1] + text.chars().count() as u64 + 1);
         }
         start..self.words.len()
+    }
+
+    /// The part of their document that one or more sentences span.
+    pub fn places(&self, sentences: &Range<usize>) -> Range<usize> {
+        self.places[sentences.start]..self.places[sentences.end - 1] + 1
     }
 
     fn length(&self, end: usize, count: usize) -> f32 {

@@ -6,6 +6,7 @@
 
 mod band;
 mod evidence;
+mod numbering;
 mod read;
 
 use std::ops::Range;
@@ -70,16 +71,13 @@ pub fn align(documents: &[[Document; 2]]) -> Vec<Vec<Bead>> {
         };
         paths = spans.par_iter().map(again).collect();
     }
-    let within = |(path, span): (Vec<Bead>, &[Range<usize>; 2])| {
-        let local = |bead: Bead| {
-            let shifted = |side: usize| {
-                bead.sentences[side].start - span[side].start..bead.sentences[side].end - span[side].start
-            };
-            Bead { sentences: [0, 1].map(shifted), ..bead }
-        };
-        convincing(&path).into_iter().map(local).collect()
+    // Two sentences with a heading between them are not one.
+    let placed = |bead: Bead| {
+        let sentences = [0, 1].map(|side| sides[side].places(&bead.sentences[side]));
+        let placed = Bead { sentences, ..bead };
+        (placed.shape() == bead.shape()).then_some(placed)
     };
-    paths.into_iter().zip(&spans).map(within).collect()
+    paths.iter().map(|path| convincing(path).into_iter().filter_map(placed).collect()).collect()
 }
 
 /// The text of the beads that [`align`] gave.

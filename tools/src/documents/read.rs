@@ -52,29 +52,41 @@ impl Document {
     }
 
     /// Whether its lines are paragraphs, or parts of them, and not sentences: there is a stop inside a line
-    /// for every other line.
+    /// for every other line, or they were wrapped.
     fn is_prose(&self) -> bool {
-        let stops = |line: &str| {
-            let spaced = line.split(['.', '!', '?']).skip(1).filter(|rest| {
-                rest.strip_prefix(' ').is_some_and(|rest| rest.trim_start().starts_with(char::is_uppercase))
-            });
-            spaced.count() + line.trim_end_matches(['。', '」']).matches('。').count()
-        };
-        2 * self.sentences.iter().map(stops).sum::<usize>() > self.sentences.len()
+        2 * self.sentences.iter().map(inner_stops).sum::<usize>() > self.sentences.len() || self.runs_on()
     }
 
-    /// The same text cut at its sentences. If most lines end with no stop then they were wrapped, and only
-    /// a blank line ends a paragraph.
+    /// Whether sentences often run on into the next line. A small letter shows that only where sentences
+    /// have stops and capitals.
+    fn runs_on(&self) -> bool {
+        let (mut broken, mut starts) = (0, self.sentences.iter().map(inner_stops).sum::<usize>());
+        for index in 1..self.sentences.len() {
+            let (last, line) = (self.sentences.get(index - 1), self.sentences.get(index));
+            broken +=
+                usize::from(self.adjoins(index) && is_open(last) && line.starts_with(char::is_lowercase));
+            starts += usize::from(last.ends_with(['.', '!', '?']) && line.starts_with(char::is_uppercase));
+        }
+        10 * broken.min(starts) > self.sentences.len()
+    }
+
+    /// Whether a line comes straight after another, and both have words.
+    fn adjoins(&self, index: usize) -> bool {
+        let has_words = |index: usize| self.sentences.get(index).contains(char::is_alphabetic);
+        index > 0
+            && self.lines[index - 1] + 1 == self.lines[index]
+            && has_words(index - 1)
+            && has_words(index)
+    }
+
+    /// The same text cut at its sentences. If lines run on, or most end with no stop, then they were wrapped,
+    /// and only a line with no words ends a paragraph.
     fn in_sentences(&self, rules: &dunnock_core::text::Rules) -> Self {
-        let open = self
-            .sentences
-            .iter()
-            .filter(|line| line.ends_with(|last: char| last.is_alphanumeric() || last == ','));
-        let wrapped = 2 * open.count() > self.sentences.len();
+        let open = self.sentences.iter().filter(|line| is_open(line));
+        let wrapped = 2 * open.count() > self.sentences.len() || self.runs_on();
         let (mut text, mut starts) = (String::new(), Vec::new());
         for (index, line) in self.sentences.iter().enumerate() {
-            let goes_on = wrapped && index > 0 && self.lines[index - 1] + 1 == self.lines[index];
-            text.push(if goes_on { ' ' } else { '\n' });
+            text.push(if wrapped && self.adjoins(index) { ' ' } else { '\n' });
             starts.push(text.len());
             text.push_str(line);
         }
@@ -97,6 +109,17 @@ impl Document {
     }
 }
 
+fn inner_stops(line: &str) -> usize {
+    let spaced = line.split(['.', '!', '?']).skip(1).filter(|rest| {
+        rest.strip_prefix(' ').is_some_and(|rest| rest.trim_start().starts_with(char::is_uppercase))
+    });
+    spaced.count() + line.trim_end_matches(['。', '」']).matches('。').count()
+}
+
+fn is_open(line: &str) -> bool {
+    line.ends_with(|last: char| last.is_alphanumeric() || last == ',')
+}
+
 fn paired_files(folders: [&Path; 2]) -> Result<Vec<[PathBuf; 2]>> {
     let [sources, targets] = [files(folders[0])?, files(folders[1])?];
     for (own, others, folder) in [(&sources, &targets, folders[1]), (&targets, &sources, folders[0])] {
@@ -108,20 +131,23 @@ fn paired_files(folders: [&Path; 2]) -> Result<Vec<[PathBuf; 2]>> {
     Ok(sources.into_values().zip(targets.into_values()).map(<[PathBuf; 2]>::from).collect())
 }
 
-/// A folder's files that are not hidden, by their names up to the first dot that no digit follows.
+/// A folder's files that are not hidden, each by the shortest of its stems that no other has.
 fn files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
-    let mut files = BTreeMap::new();
+    let (mut names, mut holders) = (Vec::new(), BTreeMap::new());
     for entry in folder.read_dir().with_context(|| folder.display().to_string())? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_extension = |(dot, _): &(usize, &str)| !name[dot + 1..].starts_with(char::is_numeric);
-        let stem = &name[..name.match_indices('.').find(is_extension).map_or(name.len(), |dot| dot.0)];
-        if !stem.is_empty()
-            && path.is_file()
-            && let Some(other) = files.insert(stem.to_owned(), path.clone())
-        {
-            bail!("{} and {} differ only in their extensions", other.display(), path.display());
+        if !name.starts_with('.') && path.is_file() {
+            stems(&name).for_each(|stem| *holders.entry(stem.to_owned()).or_insert(0) += 1);
+            names.push((name, path));
         }
     }
-    Ok(files)
+    let key = |name: &str| stems(name).find(|&stem| holders[stem] == 1).unwrap_or(name).to_owned();
+    Ok(names.into_iter().map(|(name, path)| (key(&name), path)).collect())
+}
+
+/// A name up to each dot that no digit follows, and then all of it.
+fn stems(name: &str) -> impl Iterator<Item = &str> {
+    let dots = name.match_indices('.').filter(|dot| !name[dot.0 + 1..].starts_with(char::is_numeric));
+    dots.map(|dot| &name[..dot.0]).chain([name])
 }

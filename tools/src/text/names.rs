@@ -17,7 +17,7 @@ pub const KINDS: [(&str, NameKind); 4] = [
 ];
 
 /// What the parts of names are called there.
-const PARTS: [(&str, u16); 8] = [
+const PARTS: [(&str, u16); 10] = [
     ("given", role::GIVEN),
     ("ordinary", role::ORDINARY),
     ("family", role::FAMILY),
@@ -26,6 +26,8 @@ const PARTS: [(&str, u16); 8] = [
     ("place-start", role::PLACE_START),
     ("place-end", role::PLACE_END),
     ("organisation-end", role::ORGANISATION_END),
+    ("function", role::FUNCTION),
+    ("auxiliary", role::AUXILIARY),
 ];
 
 /// Lines of a part and its words, for some languages of Europe.
@@ -68,10 +70,14 @@ impl NameList {
             );
         };
         let words: Vec<&str> = name.trim_end_matches('.').split_whitespace().collect();
+        anyhow::ensure!(
+            (1..=MAX_NAME_WORDS).contains(&words.len()),
+            "a name is 1 to {MAX_NAME_WORDS} words; put {name:?} in a glossary"
+        );
         let plain = words.iter().all(|word| name_word_length(&format!("{word} ")) == word.len());
         anyhow::ensure!(
-            plain && (1..=MAX_NAME_WORDS).contains(&words.len()),
-            "a name is 1 to {MAX_NAME_WORDS} words of letters and digits; put {name:?} in a glossary"
+            plain || KINDS.iter().any(|whole| whole.0 == kind),
+            "a part of a name has only letters and digits; list {name:?} as a whole name"
         );
         self.0.push((words.join(" "), role));
         Ok(())
@@ -82,13 +88,13 @@ impl NameList {
         self.0.is_empty()
     }
 
-    /// Adds the sections of this list and the built-in one. A built-in word that the corpus translates
-    /// where it has a capital, as it may Street, marks no name.
+    /// Adds the sections of this list and the built-in one. A built-in word of a place or an organisation
+    /// that the corpus translates where it has a capital, as it may Street, marks no name.
     pub(super) fn pack(&self, rules: &Rules, packer: &mut Packer) -> Result<()> {
         let built_in = BUILT_IN.lines().filter_map(|line| {
             let (part, words) = line.split_once(": ")?;
             let role = PARTS.iter().find(|known| known.0 == part)?.1;
-            let always = role & (role::FAMILY | role::TITLE | role::PARTICLE | role::ORDINARY) != 0;
+            let always = role & (role::PLACE_START | role::PLACE_END | role::ORGANISATION_END) == 0;
             Some(
                 words
                     .split(' ')
@@ -101,9 +107,10 @@ impl NameList {
             built_in.flatten().chain(self.0.iter().map(|(name, role)| (name.as_str(), *role)))
         {
             let Some(key) = rules.fold(entry) else { continue };
-            for (end, role) in
-                key.match_indices(' ').map(|(end, _)| (end, role::START)).chain([(key.len(), role)])
-            {
+            let marks = key.match_indices(|next: char| !next.is_alphanumeric());
+            let ends = marks.flat_map(|(start, mark)| [start, start + mark.len()]);
+            let starts = ends.filter(|&end| 0 < end && end < key.len() && !key[..end].ends_with(' '));
+            for (end, role) in starts.map(|end| (end, role::START)).chain([(key.len(), role)]) {
                 let id = words.add(&key[..end]) as usize;
                 roles.resize(words.len(), 0u16);
                 roles[id] |= role;

@@ -67,7 +67,10 @@ impl Rescore {
         if !self.corpus.is_empty() {
             draft.learn(&ParallelText::read(&self.corpus)?)?;
         }
-        let gain = draft.tune(&lists, &references.iter().take(lists.lists.len()).collect())?;
+        let gain = draft.tune(
+            &lists,
+            &references.iter().chain(std::iter::repeat("")).take(lists.lists.len()).collect(),
+        )?;
         eprintln!("rescoring raises BLEU on these sentences from {:.2} to {:.2}", gain.before, gain.after);
         save(&draft.attach_to(model)?, output)
     }

@@ -36,7 +36,7 @@ impl Learn {
 pub struct Transliterate {
     /// A .dnk file with a transliterator
     model: PathBuf,
-    /// Words between spaces. One with a letter that the model lacks is copied
+    /// Text. Punctuation is copied, and so is a word with a letter that the model lacks
     #[arg(default_value = "-")]
     text: PathBuf,
     #[arg(long, value_enum, default_value_t)]
@@ -59,17 +59,25 @@ impl Transliterate {
         map_lines(&mut reader, &mut output, &mut workers, |transliterator, _, line, text| {
             for (index, word) in line.split_whitespace().enumerate() {
                 text.extend((index > 0).then_some(' '));
-                // A name's parts are learned one by one, but a dictionary has words with hyphens.
-                let parts = word.split(|next| next == '-' && !model.knows("-"));
-                for (index, part) in parts.enumerate() {
-                    text.extend((index > 0).then_some('-'));
+                // A name's parts are learned one by one, but a dictionary has words with punctuation.
+                let divides =
+                    |next: char| is_punctuation(next) && !model.knows(next.encode_utf8(&mut [0; 4]));
+                for piece in word.split_inclusive(divides) {
+                    let part = piece.trim_end_matches(divides);
                     match transliterator.transliterate(part, text) {
                         Err(Error::UnknownWord | Error::PastLimit) => text.push_str(part),
                         done => done?,
                     }
+                    text.push_str(&piece[part.len()..]);
                 }
             }
             Ok(writeln!(text)?)
         })
     }
+}
+
+fn is_punctuation(next: char) -> bool {
+    next.is_ascii_punctuation()
+        || matches!(next, '‐'..='‧' | '、'..='】' | '«' | '»' | '‹' | '›' | '¡' | '¿' | '،' | '؟' | '।')
+            && !next.is_alphanumeric()
 }

@@ -82,7 +82,9 @@ impl Lists {
             lists.len() + 1,
             reader.name()
         );
-        Ok(Self { sources: lines.iter().take(lists.len()).collect(), lists })
+        let width = scores.and_then(|scores| scores.width).unwrap_or(0);
+        lists.resize(lines.len(), vec![Entry { scores: vec![0.0; width], ..Entry::default() }]);
+        Ok(Self { sources: lines, lists })
     }
 
     /// How many scores of the caller's each entry has.
