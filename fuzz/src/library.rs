@@ -10,7 +10,8 @@ unsafe extern "C" {
     fn fuzz_calls(bytes: *const u8, length: usize);
 }
 
-static IS_MODELS: LazyLock<bool> = LazyLock::new(|| std::env::var("TARGET").is_ok_and(|name| name == "models"));
+static IS_MODELS: LazyLock<bool> =
+    LazyLock::new(|| std::env::var("TARGET").is_ok_and(|name| name == "models"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let target = if *IS_MODELS { fuzz_models } else { fuzz_calls };
