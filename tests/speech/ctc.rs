@@ -22,8 +22,12 @@ fn tokens(names: &[&str]) -> Tokens {
 }
 
 fn with_ngrams(names: &[&str]) -> ModelFile {
+    with_text(names, &TEXT)
+}
+
+fn with_text(names: &[&str], lines: &[&str]) -> ModelFile {
     let mut text = WrittenText::default();
-    TEXT.iter().for_each(|line| text.add(line));
+    lines.iter().for_each(|line| text.add(line));
     let options = ImportOptions { exact: true, ..ImportOptions::default() };
     import_ngrams(&tokens(names), &text.ngrams().unwrap(), options).unwrap().file
 }
@@ -168,6 +172,62 @@ fn every_way_of_marking_words_gives_the_same_words() {
         let found =
             with_decoder::<f32, _>(&file.model(), &CtcConfig::default(), |decoder| decode(decoder, &scores));
         assert_eq!(found.unwrap(), expected);
+    }
+}
+
+/// What is heard when each token of `said` is clear and has a blank after it, if it is accepted.
+fn hear(file: &ModelFile, names: &[&str], said: &[&str], transcript: Option<&str>) -> Option<String> {
+    let column = |token| names.iter().position(|name| name == token).unwrap();
+    let path: Vec<usize> = said.iter().flat_map(|token| [column(token), 0]).collect();
+    let config = CtcConfig { transcript_bytes: 40, ..CtcConfig::default() };
+    with_decoder::<Fixed, _>(&file.model(), &config, |decoder| {
+        transcript.inspect(|text| decoder.align(text).unwrap());
+        Some(decode(decoder, &spoken(&path, names.len(), 12.0))).filter(|_| decoder.is_complete())
+    })
+    .unwrap()
+}
+
+fn letters(text: &str) -> Vec<&str> {
+    text.split_inclusive(|_| true).collect()
+}
+
+#[test]
+fn each_word_of_a_command_must_fit() {
+    let names = letters("_ abcdefghijklmnopqrstuvwxyz");
+    let rules = "public <a> = lock the front door | turn on the (kitchen light | wi-fi) | increase the heat;";
+    let file = with_grammar(&names, rules);
+    for (said, expected) in [
+        ("lock the frond door", Some("lock the front door")),
+        ("turn on the wi fi", Some("turn on the wi-fi")),
+        ("turn on the wifi", Some("turn on the wi-fi")),
+        ("unlock the front door", None),
+        ("turn off the kitchen light", None),
+        ("decrease the heat", None),
+        ("turn on the kitchen light no", None),
+    ] {
+        assert_eq!(hear(&file, &names, &letters(said), None).as_deref(), expected, "{said}");
+    }
+}
+
+#[test]
+fn characters_join_into_known_words() {
+    let (names, said) = (letters("_我喜欢打开灯"), letters("打开灯"));
+    let ngrams = with_text(&names, &["我 喜欢 灯", "打开 灯"]);
+    for file in [&ngrams, &with_grammar(&names, "public <a> = 打开 灯;")] {
+        assert_eq!(hear(file, &names, &said, None).unwrap(), "打开 灯");
+    }
+    for transcript in ["打开灯", "打 开灯"] {
+        assert_eq!(hear(&ngrams, &names, &said, Some(transcript)).unwrap(), transcript);
+    }
+}
+
+#[test]
+fn punctuation_in_pieces_loses_no_words() {
+    let names = ["<blk>", "▁turn", "▁left.", "▁\"pay", "▁3", ".", "5"];
+    let file = with_text(&names, &["turn left", "pay 3.5"]);
+    assert_eq!(hear(&file, &names, &["▁turn", ".", "▁left."], None).unwrap(), "turn left");
+    for transcript in [None, Some("Pay 3.5.")] {
+        assert_eq!(hear(&file, &names, &["▁\"pay", "▁3", ".", "5", "."], transcript).unwrap(), "pay 3.5");
     }
 }
 

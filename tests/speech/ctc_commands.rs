@@ -77,6 +77,10 @@ fn every_form_of_the_tokens_gives_the_same_model() {
         scratch.dunnock("asr import -o other.dnk --tokens other --grammar robot.gram", &[], "").ok();
         assert!(scratch.read("other.dnk") == scratch.read("robot.dnk"), "{form}");
     }
+    scratch.write("other", r#"{"eng": {"<pad>": 0, "a": 1}}"#);
+    scratch
+        .dunnock("asr import -o other.dnk --tokens other", &[], "")
+        .fails_with("each language, such as \"eng\"");
     scratch.write("other", "a\nb\n");
     scratch.dunnock("asr import -o other.dnk --tokens other", &[], "").fails_with("--blank");
     scratch
@@ -101,6 +105,9 @@ fn bad_scores_and_transcripts_are_named() {
     transcribe().fails_with("truncated");
     write_scores(&scratch, "a.npy", &values.iter().map(|score| score.exp()).collect::<Vec<_>>());
     transcribe().fails_with("probabilities");
+    values[4 * 28..5 * 28].fill(f32::NEG_INFINITY);
+    write_scores(&scratch, "a.npy", &values);
+    transcribe().fails_with("every score in frame 4 is minus infinity");
     values[3 * 28 + 5] = f32::NAN;
     write_scores(&scratch, "a.npy", &values);
     transcribe().fails_with("token 5 in frame 3 is NaN");

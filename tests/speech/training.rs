@@ -73,6 +73,10 @@ fn learns_a_language_from_its_spelling_and_then_a_new_voice() {
     scratch.write("words.dict", spelled.concat());
     scratch.dunnock("asr import -o again.dnk --acoustic am --dict words.dict", &[], "").ok();
     assert_eq!(error_rate(&scratch, "again.dnk", &scratch.path("held-out.tsv")), 0.0);
+    scratch.write("words.txt", WORDS.join("\n"));
+    scratch.dunnock("asr import -o again.dnk --acoustic am --text words.txt", &[], "").ok();
+    assert_eq!(error_rate(&scratch, "again.dnk", &scratch.path("held-out.tsv")), 0.0);
+    scratch.dunnock("asr import -o again.dnk --acoustic am", &[], "").fails_with("there are no words");
     scratch
         .dunnock("asr train all.tsv -o again.dnk --save-acoustic am", &[], "")
         .fails_with("name a new folder");
@@ -98,7 +102,13 @@ fn learns_commands_from_a_dictionary() {
         scratch.write("a.raw", say(&mut Rng::with_seed(2), text, 1.0).as_bytes());
         assert_eq!(scratch.dunnock("asr transcribe m.dnk a.raw", &[], "").ok(), expected);
     }
-    scratch.write("train.tsv", "train0.raw\tdab fab\n");
+    scratch.write("g.gram", "public <a> = zed;");
+    scratch
+        .dunnock(train, &[], "")
+        .fails_with("`zed` cannot be used: words.dict:8: zed: the acoustic model has no phone Z");
+    scratch.write("train.tsv", "train0.raw\tdab\t\ntrain1.raw\tdab\ttheo\n");
+    scratch.dunnock(train, &[], "").fails_with("train.tsv:2: expected a path, a tab and a transcript");
+    scratch.write("train.tsv", "\"train0.raw\"\t\"dab fab\"\n");
     scratch.write("g.gram", "public <a> = dab;");
     scratch.dunnock(train, &[], "").fails_with("no pronunciation of \"fab\"");
 }

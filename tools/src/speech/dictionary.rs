@@ -75,6 +75,12 @@ impl Dictionary {
         Ok(guessed)
     }
 
+    /// Where and why a word's line was left out, if it was.
+    pub(super) fn why_skipped(&self, word: &str) -> Option<&str> {
+        let named = format!(": {}: ", word.to_lowercase());
+        self.skipped.iter().map(String::as_str).find(|line| line.to_lowercase().contains(&named))
+    }
+
     /// Gives `each` the word and the phones' names of every line. Returns where and why it refused any.
     pub(super) fn scan(
         path: &Path,

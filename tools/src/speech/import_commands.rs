@@ -67,7 +67,7 @@ pub fn import_commands(
 ) -> Result<ImportedCommands> {
     ensure!(sources.grammar.is_some() || sources.keywords.is_some(), "there is no grammar and no keyword");
     let (spoken, mut packer) = (Spoken::new(dictionary), Packer::default());
-    check_spoken(&spoken, sources)?;
+    check_spoken(dictionary, &spoken, sources)?;
     packer.add_bytes(COMPONENT, FRONT_END, acoustic.front_end.pack()?);
     let (mut chains, mut phrases) = (Chains::new(acoustic), Words::default());
     for phrase in sources.keywords.iter().flat_map(|keywords| &keywords.phrases) {
@@ -92,17 +92,20 @@ pub fn import_commands(
 
 /// Fails, naming their places, if the grammar or the keywords have words that a dictionary lacks.
 pub fn check_words(dictionary: &Dictionary, sources: CommandSources) -> Result<()> {
-    check_spoken(&Spoken::new(dictionary), sources)
+    check_spoken(dictionary, &Spoken::new(dictionary), sources)
 }
 
-fn check_spoken(spoken: &Spoken, sources: CommandSources) -> Result<()> {
+fn check_spoken(dictionary: &Dictionary, spoken: &Spoken, sources: CommandSources) -> Result<()> {
     let in_grammar =
         sources.grammar.into_iter().flat_map(|grammar| grammar.words.iter().zip(&grammar.places));
     let in_keywords = sources.keywords.into_iter().flat_map(|keywords| keywords.phrases.iter().flatten());
     let words = in_grammar.chain(in_keywords.map(|(word, place)| (&**word, place)));
     let unknown: Vec<(&str, &Place)> = words.filter(|(word, _)| spoken.ways(word).is_empty()).collect();
     let line = |(word, place): &(&str, &Place)| {
-        place.error(format_args!("the word `{word}` is not in the dictionary")).to_string()
+        let cause = dictionary
+            .why_skipped(word)
+            .map_or("is not in the dictionary".into(), |why| format!("cannot be used: {why}"));
+        place.error(format_args!("the word `{word}` {cause}")).to_string()
     };
     let mut lines: Vec<String> = unknown.iter().take(MAX_UNKNOWN).map(line).collect();
     lines.extend((unknown.len() > MAX_UNKNOWN).then(|| format!("and {} more", unknown.len() - MAX_UNKNOWN)));

@@ -32,7 +32,7 @@ pub use model::{
     COMPONENT, CtcModel, Header, MAX_FRAME_MICROSECONDS, MAX_TOKENS, MAX_WORD_BYTES, NGRAMS, PREFIXES,
     Prefix, TOKENS, Token,
 };
-use search::Search;
+use search::{ALLOWANCE, Search};
 pub use search::{HOT_WORD_FLOOR, UNKNOWN_BYTE_SCORE};
 
 use super::config::whole;
@@ -48,8 +48,7 @@ use crate::{Error, Fixed, Result, Score, dispatch};
 /// Past this length an utterance ends at a short pause; at twice it, between any words; at three times, anywhere.
 const LONG_UTTERANCE_MS: u32 = 20_000;
 const SHORT_PAUSE_MS: u32 = 300;
-/// At the usual sensitivity, a command may fit this much worse than the best tokens, and this much more for each byte.
-const ALLOWANCE: Fixed = whole(6);
+/// At the usual sensitivity, a command may fit worse than the best tokens by [`ALLOWANCE`], and this much for each byte.
 const ALLOWANCE_A_BYTE: Fixed = Fixed(Fixed::ONE.0 * 3 / 2);
 /// The same for a transcript, beyond which it does not fit the recording.
 const TRANSCRIPT_ALLOWANCE_A_BYTE: Fixed = whole(4);
@@ -173,7 +172,7 @@ impl<'w, S: Score> CtcDecoder<'w, S> {
             self.frame.read(simd, frame, token_beam)?;
             self.search.step(&self.frame);
             *scores = rest;
-            let is_silent = self.model().tokens[usize::from(self.frame.best())].length == 0;
+            let is_silent = !self.model().tokens[usize::from(self.frame.best())].is_spoken();
             self.silent_frames =
                 if is_silent { self.silent_frames.map(|frames| frames.saturating_add(1)) } else { Some(0) };
             if self.utterance_is_over() && self.end_utterance() {
@@ -250,7 +249,8 @@ impl<'w, S: Score> CtcDecoder<'w, S> {
             + i64::from(ALLOWANCE.0);
         let takes_all = search.language.is_open() || !aligning && self.sensitivity == Fixed::ONE;
         self.accepted = search.outcome.is_some_and(|outcome| {
-            outcome.is_whole && (takes_all || i64::from(outcome.fit.to_fixed().0) >= -allowed)
+            let fits = i64::from(outcome.fit.to_fixed().0) >= -allowed && (aligning || !outcome.has_misfit);
+            outcome.is_whole && (takes_all || fits)
         });
         if let Some(matcher) = self.matcher.as_mut().filter(|_| self.accepted && !aligning) {
             self.accepted = bytes > 0 && matcher.read(words());

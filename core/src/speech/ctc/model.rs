@@ -66,10 +66,23 @@ pub struct Token {
     pub offset: u32,
     /// The bytes of that. A space or a special token has none.
     pub length: u16,
-    /// 1 if any word before it is over.
+    /// 1 if any word before it is over, 0 if it goes on, or one of the constants below.
     pub starts_word: u8,
     /// 1 if no token may continue its word.
     pub ends_word: u8,
+}
+
+impl Token {
+    /// It starts a word, or goes on with a known one, as a Chinese character does.
+    pub const MAY_JOIN: u8 = 2;
+    /// It parts words, or is spelled within a known one, as the point of "3.5" is.
+    pub const INNER_MARK: u8 = 3;
+
+    /// Whether it stands for speech.
+    #[inline(always)]
+    pub(super) fn is_spoken(&self) -> bool {
+        self.length > 0 && self.starts_word != Self::INNER_MARK
+    }
 }
 
 /// A node of a trie: the first bytes of some words. The children of one node lie together.

@@ -39,6 +39,8 @@ pub struct Path<S> {
     pub credit: S,
     /// The part of the score that is acoustic.
     pub fit: S,
+    /// What `fit` was at the end of the word before.
+    pub earlier_fit: S,
     /// Where the spelling has got to, among the known words or in the transcript.
     pub place: u32,
     /// The same among the hot phrases.
@@ -51,6 +53,8 @@ pub struct Path<S> {
     pub token: u16,
     /// Whether the word can take no more letters.
     pub is_whole: bool,
+    /// Whether a finished word fits too badly for a command.
+    pub has_misfit: bool,
     pub spelling: Spelling,
 }
 

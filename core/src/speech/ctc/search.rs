@@ -6,7 +6,7 @@
 use super::frame::{Candidate, Frame};
 use super::hot_words::{COLD, HotWords};
 use super::language::{Context, FIRST_NEW_WORD, Language, NewWords};
-use super::model::{MAX_WORD_BYTES, Token};
+use super::model::{MAX_WORD_BYTES, OUTSIDE, Token};
 use super::paths::{Path, Paths, mix};
 use super::{CtcConfig, CtcModel};
 use crate::score::Total;
@@ -23,6 +23,13 @@ pub const UNKNOWN_BYTE_SCORE: Fixed = Fixed(-Fixed::ONE.0 / 4);
 pub const HOT_WORD_FLOOR: Fixed = whole(-10);
 /// A grammar or a transcript may force a path through unlikely tokens, so its beams are this many times wider.
 const CLOSED_BEAMS: i32 = 7;
+/// How much worse than the best tokens a command, or any word of it, may fit at the least sensitivity.
+pub const ALLOWANCE: Fixed = whole(6);
+/// At the usual sensitivity a word, with the gap before it, is allowed this much more, and more for each byte.
+const WORD_ALLOWANCE: Fixed = whole(6);
+const WORD_ALLOWANCE_A_BYTE: Fixed = whole(2);
+/// Further bytes add nothing, since two clear letters part "increase" from "decrease".
+const ALLOWED_BYTES: u8 = 5;
 /// Room for the spellings of new words, for each node of the lattice.
 const NEW_WORD_BYTES: usize = 12;
 
@@ -44,6 +51,8 @@ pub struct Outcome<S> {
     pub is_whole: bool,
     /// How much worse its tokens are than the best of each frame.
     pub fit: S,
+    /// Whether one word, or what follows the last, fits too badly for a command.
+    pub has_misfit: bool,
 }
 
 /// The threshold of the frame under way, which rises as better paths are found.
@@ -58,6 +67,7 @@ pub struct Search<'w, S> {
     pub(super) trellis: Trellis<'w, S, Context>,
     new_words: NewWords<'w>,
     weights: Weights<S>,
+    sensitivity: Fixed,
     /// The paths, the best first, and those of the frame under way.
     paths: Paths<'w, S>,
     next: Paths<'w, S>,
@@ -90,6 +100,7 @@ impl<'w, S: Score> Search<'w, S> {
             trellis: Trellis::new(arena, config.nodes(), config.nbest as usize, config.language_weight),
             new_words: NewWords::new(arena, config.nodes() * NEW_WORD_BYTES),
             weights,
+            sensitivity: config.sensitivity,
             paths: Paths::new(arena, config.max_active as usize),
             next: Paths::new(arena, config.max_active as usize),
             is_idle: true,
@@ -175,12 +186,21 @@ impl<'w, S: Score> Search<'w, S> {
                     self.linger(&path, candidate, &mut bounds);
                     continue;
                 }
-                let token = self.language.model.tokens[usize::from(candidate.token)];
+                let mut token = self.language.model.tokens[usize::from(candidate.token)];
+                if token.starts_word >= Token::MAY_JOIN {
+                    self.join(&path, candidate, &token, &mut bounds);
+                    token.length = if token.is_spoken() { token.length } else { 0 };
+                }
                 let overlong = usize::from(path.spelling.length) + usize::from(token.length) > MAX_WORD_BYTES;
                 let breaks = token.starts_word != 0 || token.length > 0 && (path.is_whole || overlong);
                 if !breaks || path.spelling.length == 0 {
                     self.spell(&path, candidate, &token, &mut bounds);
-                } else if let Some(closed) = closed.get_or_insert_with(|| self.end_word(&path)) {
+                    continue;
+                }
+                if self.language.model.grammar.is_some() && !self.language.aligning {
+                    self.cross_hyphen(&path, candidate, &token, &mut bounds);
+                }
+                if let Some(closed) = closed.get_or_insert_with(|| self.end_word(&path)) {
                     self.spell(closed, candidate, &token, &mut bounds);
                 }
             }
@@ -212,7 +232,7 @@ impl<'w, S: Score> Search<'w, S> {
         if score >= bounds.threshold {
             let mut next =
                 Path { score, fit: path.fit.plus(candidate.score), token: candidate.token, ..*path };
-            if self.language.model.tokens[usize::from(candidate.token)].length > 0 {
+            if self.language.model.tokens[usize::from(candidate.token)].is_spoken() {
                 next.frames[1] = self.statistics.frames.saturating_add(1);
             }
             self.offer(&next, bounds);
@@ -249,6 +269,40 @@ impl<'w, S: Score> Search<'w, S> {
             next.frames = [if length == 0 { now } else { path.frames[0] }, now.saturating_add(1)];
         }
         self.offer(&next, bounds);
+    }
+
+    /// Goes on with a token that could also part words, if a known word or a hot one goes on so.
+    #[inline(never)]
+    fn join(&mut self, path: &Path<S>, candidate: Candidate<S>, token: &Token, bounds: &mut Bounds<S>) {
+        let step = |(place, hot), &byte| (self.language.child(place, byte), self.hot_words.child(hot, byte));
+        let places = self.language.model.text(token).iter().fold((path.place, path.hot), step);
+        if path.spelling.length > 0 && !path.is_whole && places != (OUTSIDE, COLD) {
+            self.spell(path, candidate, token, bounds);
+        }
+    }
+
+    /// Goes on with the next part of a grammar's word, such as "wi-fi", whose spelling has a space.
+    #[inline(never)]
+    fn cross_hyphen(
+        &mut self,
+        path: &Path<S>,
+        candidate: Candidate<S>,
+        token: &Token,
+        bounds: &mut Bounds<S>,
+    ) {
+        let place = self.language.child(path.place, b' ');
+        if place != OUTSIDE {
+            let joined = Path { place, key: mix(path.key, b' '.into()), is_whole: false, ..*path };
+            self.spell(&joined, candidate, token, bounds);
+        }
+    }
+
+    /// Whether a path has a word that fits too badly for a command, counting the one under way.
+    fn has_misfit(&self, path: &Path<S>) -> bool {
+        let bytes = path.spelling.length.min(ALLOWED_BYTES);
+        let usual = WORD_ALLOWANCE.plus(WORD_ALLOWANCE_A_BYTE.times_count(bytes.into()));
+        let allowed = ALLOWANCE.plus(usual.times(self.sensitivity.times_count(2)));
+        path.has_misfit || path.earlier_fit.minus(path.fit) > S::from_fixed(allowed)
     }
 
     /// What a word that starts so may score, or `None` if no such word may come.
@@ -302,7 +356,8 @@ impl<'w, S: Score> Search<'w, S> {
         let node =
             Node { state, key, word, end: self.statistics.frames, score, previous: path.origin, share: 0 };
         let origin = self.record(node)?;
-        Some(self.begin_word(Path { score, credit, ..*path }, origin, hot))
+        let has_misfit = !self.language.is_open() && self.has_misfit(path);
+        Some(self.begin_word(Path { score, credit, has_misfit, earlier_fit: path.fit, ..*path }, origin, hot))
     }
 
     /// Adds a node, or merges it with one of this frame that has the same word and future.
@@ -370,7 +425,8 @@ impl<'w, S: Score> Search<'w, S> {
         let end = Node { word: END, end: self.statistics.frames, previous: path.origin, ..before };
         self.trellis.finish(&self.language, end);
         self.total.add(path.score);
-        self.outcome = Some(Outcome { is_whole: best.is_some(), fit: path.fit });
+        self.outcome =
+            Some(Outcome { is_whole: best.is_some(), fit: path.fit, has_misfit: self.has_misfit(&path) });
     }
 
     /// Gives every path a node in the last frame, so that all are rivals for the end.

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::target::Target;
 use crate::speech::ctc::{TokenOptions, Tokens};
-use crate::speech::{AcousticModel, sphinx};
+use crate::speech::{AcousticModel, sphinx, train};
 
 const FOR_AUDIO: [&str; 6] = ["acoustic", "dict", "keywords", "list", "narrow_band", "lm_words_only"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A Sphinx acoustic model: the folder with mdef, means and variances
-    #[arg(long, value_name = "DIR", required_unless_present = "tokens", requires = "dict")]
+    #[arg(long, value_name = "DIR", required_unless_present = "tokens")]
     acoustic: Option<PathBuf>,
-    /// Pronunciations: a word and its phones on each line
+    /// Pronunciations: a word and its phones on each line. A model that was trained by spelling needs none
     #[arg(long, value_name = "FILE")]
     dict: Option<PathBuf>,
     /// The tokens of a neural CTC model, whose scores take the place of audio: one on each line, or vocab.json
@@ -39,11 +39,28 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let tokens = Tokens::read(path, options)?;
         return target.write_ctc(&target.read([path.clone()])?, &tokens);
     }
-    let (folder, dict) =
-        acoustic.as_ref().zip(dict.as_ref()).context("give --acoustic and --dict, or --tokens")?;
+    let folder = acoustic.as_ref().context("give --acoustic or --tokens")?;
     let acoustic = read_acoustic(folder)?;
-    let language = target.read(parts(folder).chain([dict.clone()]))?;
-    target.write(&language, &acoustic, &target.dictionary(dict, &acoustic.phones, &language)?)
+    let language = target.read(parts(folder).chain(dict.clone()))?;
+    let dictionary = match dict {
+        Some(path) => target.dictionary(path, &acoustic.phones, &language)?,
+        None => {
+            check_spelled(&acoustic)?;
+            ensure!(
+                language.words().next().is_some(),
+                "there are no words; give --lm, --text, --grammar, --keywords or --dict"
+            );
+            train::spell(&acoustic.phones, &[], language.words())
+        }
+    };
+    target.write(&language, &acoustic, &dictionary)
+}
+
+/// Fails unless a model can do without a dictionary.
+pub fn check_spelled(acoustic: &AcousticModel) -> Result<()> {
+    let is_spelled = acoustic.phones.names.iter().skip(1).all(|name| name.chars().count() == 1);
+    ensure!(is_spelled, "the phones of this model are not letters; give --dict");
+    Ok(())
 }
 
 /// What is in a folder, other than packed models.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use dunnock_core::speech::mixtures::MAX_SENONES;
 
-use super::import::{parts, read_acoustic};
+use super::import::{check_spelled, parts, read_acoustic};
 use super::target::{Language, Target, list};
 use crate::speech::acoustic::PhoneSet;
 use crate::speech::train::{self, Listed, MAX_TRAINED_GAUSSIANS, Purpose, TrainOptions, Trained};
@@ -110,11 +110,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 pub fn adapt(arguments: &AdaptArguments) -> Result<()> {
     let (common, model) = (&arguments.common, read_acoustic(&arguments.acoustic)?);
     let (listed, language, purpose) = common.read(parts(&arguments.acoustic))?;
-    let is_spelled = model.phones.names.iter().skip(1).all(|name| name.chars().count() == 1);
-    anyhow::ensure!(
-        common.dict.is_some() || is_spelled,
-        "the phones of this model are not letters; give --dict"
-    );
+    if common.dict.is_none() {
+        check_spelled(&model)?;
+    }
     let dictionary = common.dictionary(&model.phones, &listed, &language)?;
     common.write(&train::adapt(model, &dictionary, &listed, purpose)?, &language, &dictionary)
 }

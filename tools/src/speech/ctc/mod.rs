@@ -9,6 +9,7 @@ use dunnock_core::Score;
 use dunnock_core::lm::{LanguageModel, MARKERS};
 use dunnock_core::speech::ctc::{COMPONENT, CtcModel, Header, NGRAMS, PREFIXES, TOKENS};
 use dunnock_core::speech::grammar::{self, FIRST_LIST};
+use hashbrown::HashSet;
 pub use scores::Scores;
 pub use tokens::{TokenOptions, Tokens};
 use tries::Tries;
@@ -39,13 +40,18 @@ fn pack_tokens<'a>(tokens: &Tokens, words: Option<impl Iterator<Item = &'a str>>
 
 /// A word as tokens spell it, if they can, and as one word.
 fn spelling(model: &CtcModel, word: &str) -> Option<Vec<u8>> {
+    spelling_in_parts(model, word).filter(|bytes| !bytes.contains(&b' '))
+}
+
+/// The same, with a space for each hyphen that they lack.
+fn spelling_in_parts(model: &CtcModel, word: &str) -> Option<Vec<u8>> {
     let (mut bytes, mut folded) = (Vec::new(), String::new());
     model.spell(word, |byte| bytes.push(byte)).ok()?;
     bytes.pop()?;
     // The apostrophe of "'em" or "boys'" is trimmed like a quotation mark, though tokens spell it.
     model.header.fold(word, |letter| folded.push(letter));
     let keeps_apostrophes = folded.trim_matches('\'').as_bytes() == bytes;
-    (!bytes.contains(&b' ')).then(|| if keeps_apostrophes { folded.into_bytes() } else { bytes })
+    Some(if keeps_apostrophes { folded.into_bytes() } else { bytes })
 }
 
 /// Packs a decoder that takes whatever the tokens spell.
@@ -89,16 +95,23 @@ pub fn import_grammar(tokens: &Tokens, grammar: &Grammar) -> Result<ModelFile> {
     let file = packer.clone().finish()?;
     let (model, packed) = (CtcModel::new(&file.model())?, grammar::Grammar::new(&file.model())?);
     let spell = |(word, place): (&str, &super::grammar::Place)| {
-        spelling(&model, word)
-            .ok_or_else(|| place.error(format_args!("the tokens cannot spell `{word}` as one word")))
+        spelling_in_parts(&model, word)
+            .ok_or_else(|| place.error(format_args!("the tokens cannot spell `{word}`")))
     };
     let spellings: Vec<Vec<u8>> =
         grammar.words.iter().zip(&grammar.places).map(spell).collect::<Result<_>>()?;
+    // "wi-fi" may also be heard as "wifi", unless that is another word of the grammar.
+    let taken: HashSet<&Vec<u8>> = spellings.iter().collect();
+    let ways = |label: u32| {
+        let parted = &spellings[label as usize];
+        let joined: Vec<u8> = parted.iter().copied().filter(|&byte| byte != b' ').collect();
+        (!taken.contains(&joined)).then_some(joined).into_iter().chain([parted.clone()])
+    };
     let mut tries = Tries::default();
     for state in 0..packed.sentences.states() as u32 {
         let arcs = packed.sentences.arcs(state).iter().filter(|arc| arc.label < FIRST_LIST);
         tries.add(
-            arcs.map(|arc| (spellings[arc.label as usize].clone(), arc.label, arc.score.to_f32())).collect(),
+            arcs.flat_map(|arc| ways(arc.label).map(|way| (way, arc.label, arc.score.to_f32()))).collect(),
         )?;
     }
     packer.add_bytes(COMPONENT, PREFIXES, tries.pack());

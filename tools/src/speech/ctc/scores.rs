@@ -41,6 +41,10 @@ impl Scores {
         {
             bail!("the score of token {} in frame {} is {}", at % width, first + at / width, block[at]);
         }
+        let is_empty = |frame: &[f32]| frame.iter().all(|&score| score == f32::NEG_INFINITY);
+        if let Some(at) = block.chunks(width).position(is_empty) {
+            bail!("every score in frame {} is minus infinity", first + at);
+        }
         let sums_to_one = |frame: &[f32]| {
             frame.iter().all(|&score| score >= 0.0) && (frame.iter().sum::<f32>() - 1.0).abs() < 0.01
         };

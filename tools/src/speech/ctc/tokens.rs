@@ -17,6 +17,10 @@ const BLANKS: [&str; 9] =
 const SPACES: [&str; 4] = ["|", " ", "<space>", "[space]"];
 /// SentencePiece's and GPT-2's marks for a space before a piece.
 const SPACE_MARKS: [char; 2] = ['▁', 'Ġ'];
+/// Where the scripts of China, Japan and Korea start.
+const FIRST_CJK: char = '\u{2e80}';
+/// Punctuation that may stand within a word, as in "3.5".
+const INNER_MARKS: [&str; 3] = [".", ",", ":"];
 
 /// What a file of tokens does not say.
 #[derive(Clone, Copy)]
@@ -44,7 +48,9 @@ enum Parting {
     JoinedBefore,
     /// `@@` after a piece that is continued.
     JoinedAfter,
-    /// Each token is a word, as with Chinese characters or phones.
+    /// Nothing does, as with Chinese characters, so the language decides.
+    Unmarked,
+    /// Each token is a word, as with phones.
     Always,
 }
 
@@ -109,6 +115,9 @@ impl Tokens {
             () if any(|name| name.len() > 2 && name.starts_with("##")) => Parting::JoinedBefore,
             () if any(|name| name.len() > 2 && name.ends_with("@@")) => Parting::JoinedAfter,
             () if any(|name| name.starts_with(' ') || is_space(name)) => Parting::Before,
+            () if any(|name| name.contains(|letter: char| letter >= FIRST_CJK && letter.is_alphabetic())) => {
+                Parting::Unmarked
+            }
             () => Parting::Always,
         }
     }
@@ -133,30 +142,33 @@ impl Tokens {
         };
         let (mut tokens, mut text) = (Vec::new(), Vec::new());
         for name in &self.names {
-            let (mut starts_word, piece, ends_word) = split(name, parting, is_byte_level);
+            let (starts_word, piece, mut ends_word) = split(name, parting, is_byte_level);
+            let may_join = parting == Parting::Unmarked && starts_word;
+            let mut starts_word = if may_join { Token::MAY_JOIN } else { starts_word.into() };
             let mut bytes = to_bytes(piece, is_byte_level);
             if let Ok(piece) = String::from_utf8(bytes.clone()) {
                 let mut folded = String::new();
                 header.fold(&piece, |letter| folded.push(letter));
                 // The words of a language model or a grammar have no punctuation around them.
-                if case != Header::ANY_CASE && !piece.is_empty() && piece.chars().all(ends_clause)
-                    || piece.contains(char::is_whitespace) && piece.trim().is_empty()
-                {
-                    (starts_word, folded) = (true, String::new());
+                let parts = |letter: char| {
+                    letter.is_whitespace()
+                        || case != Header::ANY_CASE && (ends_clause(letter) || letter == SPACE_MARKS[0])
+                };
+                let mut kept = folded.trim_matches(parts);
+                if kept.is_empty() && INNER_MARKS.contains(&&*piece) && starts_word != 1 && !ends_word {
+                    (starts_word, kept) = (Token::INNER_MARK, &folded);
+                } else {
+                    starts_word = if folded.starts_with(parts) { 1 } else { starts_word };
+                    ends_word |= !kept.is_empty() && folded.ends_with(parts);
                 }
-                bytes = folded.into_bytes();
+                bytes = kept.into();
             }
             ensure!(
                 bytes.len() <= MAX_WORD_BYTES,
                 "the token {name:?} is past the limit of {MAX_WORD_BYTES} bytes"
             );
             let (offset, length) = (text.len() as u32, bytes.len() as u16);
-            tokens.push(Token {
-                offset,
-                length,
-                starts_word: starts_word.into(),
-                ends_word: ends_word.into(),
-            });
+            tokens.push(Token { offset, length, starts_word, ends_word: ends_word.into() });
             text.extend(bytes);
         }
         Ok([header.as_bytes(), tokens.as_bytes(), &text].concat())
@@ -187,7 +199,7 @@ fn split(name: &str, parting: Parting, is_byte_level: bool) -> (bool, &str, bool
         Parting::After => (false, name.trim_end_matches("</w>"), name.ends_with("</w>")),
         Parting::JoinedBefore => (!name.starts_with("##"), name.strip_prefix("##").unwrap_or(name), false),
         Parting::JoinedAfter => (false, name.strip_suffix("@@").unwrap_or(name), !name.ends_with("@@")),
-        Parting::Always => (true, name, false),
+        Parting::Unmarked | Parting::Always => (true, name, false),
     }
 }
 
@@ -209,6 +221,11 @@ fn from_json(json: Value) -> Result<Vec<String>> {
     let Value::Object(object) = json else {
         return serde_json::from_value(json).context("expected a list of tokens");
     };
+    if let Some((language, _)) = object.iter().find(|(_, tokens)| tokens.is_object()) {
+        bail!(
+            "there is a vocabulary for each language, such as {language:?}; save the one that you use as a file of its own"
+        );
+    }
     let entry = |(name, number): (String, Value)| {
         Ok((
             number.as_u64().with_context(|| format!("expected the number of the token {name:?}"))? as usize,

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use dunnock_core::speech::Config;
 use dunnock_core::speech::front::tables::SAMPLE_RATES;
 use dunnock_core::speech::front::{Averaging, Cepstra, Features, Frame, Tables};
 use dunnock_core::{Score, workspace};
 use rayon::prelude::*;
 
-use crate::io::{TextReader, progress_bar};
+use crate::io::{TextReader, progress_bar, tab_fields};
 use crate::speech::import::Spoken;
 use crate::speech::{Audio, FrontEnd, RawFormat, spoken_words};
 
@@ -34,8 +34,16 @@ impl Listed {
         let folder = path.parent().unwrap_or(path);
         while reader.advance()? {
             let line = reader.line().trim();
-            let parts = line.split_once('\t').or_else(|| line.split_once(' '));
-            let (file, text) = parts.unwrap_or((line, ""));
+            let mut fields = tab_fields(line);
+            fields.retain(|field| !field.trim().is_empty());
+            let (file, text) = match &fields[..] {
+                [file, text] => (&**file, &**text),
+                [] | [_] => line.split_once(' ').unwrap_or((line, "")),
+                _ => bail!(reader.error(format!(
+                    "expected a path, a tab and a transcript, but there are {} columns",
+                    fields.len()
+                ))),
+            };
             if !line.is_empty() {
                 let place = format!("{}:{}: {}", reader.name(), reader.line_number(), file.escape_debug());
                 all.push(Self { place, path: folder.join(file.trim()), text: text.into() });
