@@ -41,11 +41,6 @@ impl WordErrors {
         }
     }
 
-    /// The same between two texts, after [`normalize`].
-    pub fn between_texts(reference: &str, hypothesis: &str) -> Self {
-        Self::between(&normalize(reference), &normalize(hypothesis))
-    }
-
     /// Edits for each hundred words of the reference.
     pub fn percent(&self) -> f64 {
         100.0 * (self.substitutions + self.deletions + self.insertions) as f64 / self.words.max(1) as f64
