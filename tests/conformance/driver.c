@@ -22,7 +22,7 @@
 #define HAS(engine) (ONLY == 0 || ONLY == WITH_##engine)
 
 static uint32_t model_bytes[128 * 1024];
-static unsigned char workspace[3 << 20];
+static unsigned char workspace[2560 * 1024];
 static int16_t samples[64 * 1024];
 static float scores[2048];
 static char text[4096];
