@@ -147,3 +147,9 @@ fn a_treebank_grammar_is_parsed_exactly() {
     );
     assert!(crate::training::f1(&scratch, &gum.join("test.gold.ptb"), " --debinarize") > 74.82 - 0.3);
 }
+
+#[test]
+fn a_long_sentence_of_unknown_words_has_no_parse() {
+    let scratch = imported("S -> 'a' 'b'");
+    assert_eq!(parsed(&scratch, "--workspace 4MB", &"x ".repeat(40))[0]["text"], "");
+}

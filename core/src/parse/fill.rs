@@ -75,8 +75,9 @@ pub(super) fn fill<S: ParseScore, R: Semiring<S>>(
         allowed.iter_mut().filter(|_| limits.everywhere).for_each(|word| *word = !0);
         let present = index.present.get_mut(start * sets..(start + 1) * sets).ok_or(Error::PastLimit)?;
         present.fill(0);
-        // A chunk may be read past the end of the last row.
-        let top = (later.end + words::<R::Value>(LANES)).next_multiple_of(LANES);
+        // A chunk may be read past the end of the last row, and a whole row must fit even if there is none.
+        let row = words::<R::Value>((sentence.len() - start).next_multiple_of(LANES));
+        let top = (later.end + words::<R::Value>(LANES)).max(row).next_multiple_of(LANES);
         let (done, free) = pool.split_at_mut_checked(top).ok_or(Error::ShortWorkspace)?;
         let (mut cell, length) = (&mut *scratch.cell, sentence.len() - start);
         let rows = Rows::<S, R> {
