@@ -8,7 +8,9 @@ mod samples;
 use std::path::Path;
 use std::sync::LazyLock;
 
-static READER: LazyLock<samples::Reader> = LazyLock::new(|| {
+type Command = Box<dyn Fn() + Send + Sync>;
+
+static READER: LazyLock<(samples::Reader, Command)> = LazyLock::new(|| {
     let name = std::env::var("TARGET").unwrap();
     let reader = samples::readers().find(|reader| reader.name == name).expect("TARGET names a reader");
     let folder = tempfile::tempdir().unwrap().keep();
@@ -18,10 +20,12 @@ static READER: LazyLock<samples::Reader> = LazyLock::new(|| {
     }
     std::env::set_current_dir(folder).unwrap();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
-    reader
+    let command = dunnock::cli::prepare(["dunnock"].into_iter().chain(reader.command.split(' '))).unwrap();
+    (reader, Box::new(move || drop(command())))
 });
 
 libfuzzer_sys::fuzz_target!(init: LazyLock::force(&READER), |bytes: &[u8]| {
-    std::fs::write(READER.file, bytes).unwrap();
-    _ = dunnock::cli::run(["dunnock"].into_iter().chain(READER.command.split(' ')));
+    let (reader, command) = &*READER;
+    std::fs::write(reader.file, bytes).unwrap();
+    command();
 });

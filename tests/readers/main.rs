@@ -40,6 +40,7 @@ fn shell(scratch: &Scratch, line: &str) -> Command {
 fn outcome(scratch: &Scratch, reader: &Reader) -> Result<Vec<u8>, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_dunnock"));
     let output = scratch.path(FOLDER).join("out");
+    command.current_dir(scratch.path(FOLDER));
     for word in reader.command.split(' ') {
         let path = scratch.path(FOLDER).join(word);
         if path.exists() || path == output {

@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use dunnock_core::kernel::{self, Level};
 
 /// Translation, n-gram models, speech recognition and parsing for devices with no heap.
@@ -94,7 +94,13 @@ pub fn main() -> ExitCode {
 
 /// Runs one command within this process, on its present threads. `words` starts with the program's name.
 pub fn run<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    execute(Arguments::try_parse_from(words)?.command)
+    prepare(words)?()
+}
+
+/// [`run`] for a command that runs many times, and is parsed once.
+pub fn prepare<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<impl Fn() -> Result<()> + 'static> {
+    let matches = Arguments::command().try_get_matches_from(words)?;
+    Ok(move || execute(Arguments::from_arg_matches(&matches)?.command))
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

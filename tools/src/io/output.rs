@@ -22,7 +22,7 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<P
 /// Replaces the file at `path` with what `write` gives. After a failure the old file is untouched.
 pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let buffered = |file: &mut dyn Write| -> Result<()> {
-        let mut file = BufWriter::with_capacity(1 << 20, file);
+        let mut file = BufWriter::with_capacity(64 << 10, file);
         write(&mut file)?;
         Ok(file.flush()?)
     };

@@ -14,7 +14,8 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The longest line of any text file.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
-const BLOCK_BYTES: usize = 256 << 10;
+/// Reads start small, so that a short file costs little, and double while they come back over half full.
+const READ_BYTES: Range<usize> = (32 << 10)..(256 << 10);
 
 /// Opens a file, or standard input for `-`, and undoes gzip.
 pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
@@ -23,7 +24,7 @@ pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
     } else {
         Box::new(File::open(path).with_context(|| display_name(path))?)
     };
-    let mut source = BufReader::with_capacity(BLOCK_BYTES, source);
+    let mut source = BufReader::with_capacity(32 << 10, source);
     let gzipped = source.fill_buf().with_context(|| display_name(path))?.starts_with(&[0x1f, 0x8b]);
     Ok(if gzipped { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) })
 }
@@ -76,6 +77,7 @@ pub struct TextReader {
     position: usize,
     /// Bytes read after `block`.
     pending: Vec<u8>,
+    read_bytes: usize,
     current: Range<usize>,
     line_number: usize,
     composes: bool,
@@ -96,6 +98,7 @@ impl TextReader {
             block: String::new(),
             position: 0,
             pending: Vec::new(),
+            read_bytes: READ_BYTES.start,
             current: 0..0,
             line_number: 0,
             composes: true,
@@ -201,11 +204,15 @@ impl TextReader {
             }
             searched = self.pending.len();
             anyhow::ensure!(searched <= MAX_LINE_BYTES, "the line is longer than the limit of 64 MiB");
-            self.pending.resize(searched + BLOCK_BYTES, 0);
+            self.pending.resize(searched + self.read_bytes, 0);
             let read = self.source.read(&mut self.pending[searched..]);
             self.pending.truncate(searched + read.as_ref().map_or(0, |&count| count));
-            if read.context("cannot read further")? == 0 {
-                return Ok(searched);
+            match read.context("cannot read further")? {
+                0 => return Ok(searched),
+                count if count > self.read_bytes / 2 => {
+                    self.read_bytes = READ_BYTES.end.min(2 * self.read_bytes)
+                }
+                _ => {}
             }
         }
     }
