@@ -8,7 +8,7 @@
 #include "model_file.h"
 
 /* `dunnock info` prints the workspace that a model needs. */
-static unsigned char workspace[256 * 1024];
+static unsigned char workspace[512 * 1024];
 static char line[64 * 1024], translation[256 * 1024];
 
 int main(int argc, char **argv) {

@@ -2,6 +2,8 @@
 //!
 //! Every engine is used in the same way. Open the bytes of a `.dnk` file as a [`Model`], take the
 //! engine's view of it, ask how much memory a decoder needs, and lend it that much.
+//!
+//! Modules that are public but hidden from these pages are the packed layouts, which the host tool writes.
 
 #![no_std]
 

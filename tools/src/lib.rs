@@ -8,9 +8,9 @@ macro_rules! eprintln {
 }
 
 pub mod align;
-pub mod budget;
+mod budget;
 pub mod cli;
-pub mod cluster;
+mod cluster;
 pub mod combine;
 pub mod documents;
 pub mod eval;
@@ -21,7 +21,7 @@ pub mod memory;
 pub mod pack;
 pub mod parse;
 pub mod sentences;
-pub mod sort;
+mod sort;
 pub mod speech;
 pub mod text;
 pub mod translate;

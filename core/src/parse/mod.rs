@@ -24,6 +24,7 @@ mod derivations;
 mod fill;
 mod forest;
 mod grammar;
+#[doc(hidden)]
 pub mod layout;
 mod meaning;
 mod notation;

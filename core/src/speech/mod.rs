@@ -21,11 +21,15 @@ mod config;
 pub mod ctc;
 pub mod front;
 pub mod grammar;
+#[doc(hidden)]
 pub mod lexicon;
 pub mod listener;
+#[doc(hidden)]
 pub mod lookahead;
+#[doc(hidden)]
 pub mod mixtures;
 mod model;
+#[doc(hidden)]
 pub mod phones;
 mod recognizer;
 pub mod search;

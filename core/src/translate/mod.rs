@@ -20,9 +20,12 @@ mod config;
 mod future;
 mod glossary;
 mod lattice;
+#[doc(hidden)]
 pub mod layout;
 mod memo;
 mod model;
+#[cfg(feature = "translate-extras")]
+mod names;
 mod output;
 #[cfg(feature = "translate-extras")]
 pub mod rescore;

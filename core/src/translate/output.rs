@@ -261,3 +261,27 @@ impl<'o> Writer<'o> {
 fn count(count: i32) -> Fixed {
     Fixed::ONE.times_count(count)
 }
+
+/// An [`Output`] that passes the text on and keeps the summary.
+pub struct TextOnly<'t> {
+    text: &'t mut dyn Write,
+    pub summary: Summary,
+}
+
+impl<'t> TextOnly<'t> {
+    pub fn new(text: &'t mut dyn Write) -> Self {
+        Self { text, summary: Summary::default() }
+    }
+}
+
+impl Write for TextOnly<'_> {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        self.text.write_str(text)
+    }
+}
+
+impl Output for TextOnly<'_> {
+    fn finish(&mut self, summary: Summary) {
+        self.summary = summary;
+    }
+}

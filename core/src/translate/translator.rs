@@ -1,11 +1,17 @@
 //! The decoder: from text to translations, a piece at a time.
 
-use core::fmt::{self, Write};
+#[cfg(feature = "translate-extras")]
+mod judged;
+
+use core::fmt::Write;
+
+#[cfg(feature = "translate-extras")]
+pub(super) use judged::Judge;
 
 use super::choices::Choices;
 use super::glossary::Glossary;
 use super::layout::NONE;
-use super::output::{Output, Part, Piece, Summary, Writer};
+use super::output::{Output, Part, Piece, Summary, TextOnly, Writer};
 use super::search::Search;
 use super::source::{Boundary, Source, Unit};
 #[cfg(feature = "translate-extras")]
@@ -261,74 +267,5 @@ impl<'a, S: Score> Translator<'a, S> {
             path.iter().flat_map(|&arc| frames.parts(&self.model, &self.choices, arc)),
             score,
         )
-    }
-}
-
-/// Receives the translations of a piece, and scores each.
-#[cfg(feature = "translate-extras")]
-pub(super) trait Judge: Output {
-    /// Takes the source of the translations that follow.
-    fn start(&mut self, source: &str);
-
-    /// The score of the last one, if it could be scored.
-    fn last_score(&self) -> Option<crate::score::Total>;
-}
-
-#[cfg(feature = "translate-extras")]
-impl<S: Score> Translator<'_, S> {
-    /// Gives `output` one translation, made of what `judge` likes best of each piece.
-    pub(super) fn translate_judged(
-        &mut self,
-        text: &str,
-        judge: &mut impl Judge,
-        output: &mut dyn Output,
-    ) -> Result<()> {
-        let (mut writer, mut source) = (Writer::new(output, &self.model), Source::new(text));
-        self.search.expander.beam.overflowed = false;
-        loop {
-            let searched = self.search_piece(&source, writer.states, self.margin);
-            let end = self.units.last().map_or(source.offset, |last| last.token.end);
-            judge.start(text.get(source.offset..end).unwrap_or_default());
-            let (mut derivation, mut best) = (NONE, (None, NONE));
-            for _ in 0..self.config.nbest {
-                let Some(next) = self.next_derivation(&source, searched.goal, derivation) else { break };
-                let mut trial = Writer::new(judge, &self.model);
-                self.write(&source, searched, next, &mut trial)?;
-                trial.finish();
-                derivation = next;
-                if judge.last_score() > best.0 {
-                    best = (judge.last_score(), next);
-                }
-            }
-            self.write(&source, searched, best.1, &mut writer)?;
-            if searched.boundary == Boundary::End {
-                writer.finish();
-                return Ok(());
-            }
-            source.consume(&self.units);
-        }
-    }
-}
-
-pub(super) struct TextOnly<'t> {
-    text: &'t mut dyn Write,
-    pub summary: Summary,
-}
-
-impl<'t> TextOnly<'t> {
-    pub fn new(text: &'t mut dyn Write) -> Self {
-        Self { text, summary: Summary::default() }
-    }
-}
-
-impl Write for TextOnly<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.text.write_str(text)
-    }
-}
-
-impl Output for TextOnly<'_> {
-    fn finish(&mut self, summary: Summary) {
-        self.summary = summary;
     }
 }

@@ -14,7 +14,7 @@ use crate::io::{Lines, progress_bar};
 use crate::translate::tune::{Candidate, Pool, normalised};
 
 /// The most systems.
-pub const MAX_SYSTEMS: usize = 16;
+const MAX_SYSTEMS: usize = 16;
 /// The most words of a translation.
 pub const MAX_WORDS: usize = 1000;
 

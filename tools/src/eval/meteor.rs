@@ -15,7 +15,7 @@ const RECALL_WEIGHT: f64 = 0.9;
 const FRAGMENTATION_PENALTY: f64 = 0.5;
 
 /// The languages that have a Snowball stemmer, by their ISO 639 codes.
-pub const LANGUAGES: [(&str, Algorithm); 18] = [
+const LANGUAGES: [(&str, Algorithm); 18] = [
     ("ar", Algorithm::Arabic),
     ("da", Algorithm::Danish),
     ("de", Algorithm::German),

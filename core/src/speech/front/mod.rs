@@ -6,6 +6,7 @@ mod features;
 mod number;
 mod resample;
 mod spectrum;
+#[doc(hidden)]
 pub mod tables;
 
 pub use cepstra::{Cepstra, Frame};

@@ -22,7 +22,7 @@ const RIVAL_BEAM: i32 = 8;
 /// A node with less probability than this passes it to its best predecessor alone.
 const LEAST_SHARED: u32 = CERTAIN / 1000;
 /// The most rivals that share a node's probability.
-pub const MAX_RIVALS: usize = 16;
+const MAX_RIVALS: usize = 16;
 
 /// A finished word.
 #[derive(Clone, Copy, Default)]

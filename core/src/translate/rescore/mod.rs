@@ -2,6 +2,7 @@
 //!
 //! All of it is integer arithmetic, so it has no score type and gives the same result everywhere.
 
+#[doc(hidden)]
 pub mod layout;
 mod lexicon;
 mod marks;
@@ -16,7 +17,8 @@ pub use lexicon::Pair;
 pub use model::{RescoringModel, for_each_word};
 pub use network::{Question, class_count};
 
-use super::translator::{Judge, TextOnly};
+use super::output::TextOnly;
+use super::translator::Judge;
 use super::{Output, Summary, Translator};
 use crate::lm::{END, LanguageModel};
 use crate::score::Total;

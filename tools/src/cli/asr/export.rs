@@ -26,8 +26,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         crate::cli::info::engines(&file.model()).with_context(|| arguments.model.display().to_string())?;
     let sizes = ["speech", "dictation", "ctc", "interpreter"]
         .map(|engine| engines.get(engine)?["workspace_bytes"].as_u64());
-    let workspace = sizes.into_iter().flatten().max().ok_or(dunnock_core::Error::WrongKind);
-    let workspace = workspace.with_context(|| arguments.model.display().to_string())? as usize;
+    let workspace = sizes.into_iter().flatten().max();
+    let workspace =
+        workspace.with_context(|| format!("{} is not a speech model", arguments.model.display()))? as usize;
     write_atomically(&arguments.output, |output| {
         write_c_array(output, &arguments.name, file.bytes(), workspace)
     })

@@ -4,6 +4,7 @@ mod align;
 mod engine;
 mod export;
 mod import;
+mod info;
 mod input;
 mod lists;
 mod target;
@@ -14,12 +15,7 @@ mod understand;
 mod wer;
 
 use anyhow::Result;
-use dunnock_core::speech::ctc::{CtcConfig, CtcDecoder, CtcModel};
-use dunnock_core::speech::listener::{self, Listener, ListenerConfig, ListenerModel};
-use dunnock_core::speech::{Config, Recognizer, SpeechModel};
-use dunnock_core::workspace::HANDLE_BYTES;
-use dunnock_core::{Error, Model};
-use serde_json::json;
+pub use info::{describe, describe_ctc, describe_second};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,6 +28,7 @@ pub enum Command {
     /// Print the words in recordings, a line for each
     Transcribe(transcribe::Arguments),
     /// Print the translation of recordings, with a bundle of a recogniser and a translator
+    #[command(mut_args = transcribe::for_interpreter)]
     Interpret(transcribe::Arguments),
     /// Find when each word of a known transcript is said
     Align(align::Arguments),
@@ -52,68 +49,6 @@ pub fn run(command: Command) -> Result<()> {
         Command::Understand(arguments) => understand::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
     }
-}
-
-pub fn describe(model: &Model) -> dunnock_core::Result<serde_json::Value> {
-    match ListenerModel::new(model) {
-        Err(Error::WrongKind) => describe_dictation(model),
-        listener => describe_listener(&listener?),
-    }
-}
-
-/// The recogniser for dictation of a bundle that has a listener too.
-pub fn describe_second(model: &Model) -> dunnock_core::Result<serde_json::Value> {
-    model.component(listener::COMPONENT).and_then(|_| describe_dictation(model))
-}
-
-pub fn describe_ctc(model: &Model) -> dunnock_core::Result<serde_json::Value> {
-    let (model, config) = (CtcModel::new(model)?, CtcConfig::default());
-    let workspace = CtcDecoder::<f32>::size(&model, &config)?
-        .max(CtcDecoder::<dunnock_core::Fixed>::size(&model, &config)?);
-    let words = model.ngrams.map(|ngrams| ngrams.vocabulary().len() - dunnock_core::lm::MARKERS.len());
-    Ok(json!({
-        "tokens": model.width(),
-        "blank": model.header.blank,
-        "frame_ms": f64::from(model.header.frame_microseconds) / 1000.0,
-        "words": words.or(model.grammar.map(|grammar| grammar.words.len())).unwrap_or(0),
-        "workspace_bytes": workspace + HANDLE_BYTES,
-    }))
-}
-
-fn describe_listener(model: &ListenerModel) -> dunnock_core::Result<serde_json::Value> {
-    let config = ListenerConfig::new(model);
-    let workspace =
-        Listener::<f32>::size(model, &config, [].into_iter())?.max(Listener::<dunnock_core::Fixed>::size(
-            model,
-            &config,
-            [].into_iter(),
-        )?);
-    let grammar = model.commands.map(|commands| commands.grammar);
-    Ok(json!({
-        "sample_rate": config.sample_rate,
-        "senones": model.sounds.mixtures.senones(),
-        "narrow_band": model.narrow_band.is_some(),
-        "keywords": model.keywords.len(),
-        "words": grammar.map_or(0, |grammar| grammar.words.len()),
-        "states": grammar.map_or(0, |grammar| grammar.sentences.states()),
-        "lists": grammar.iter().flat_map(|grammar| grammar.lists()).collect::<Vec<_>>(),
-        "workspace_bytes": workspace + listener::HANDLE_BYTES,
-    }))
-}
-
-fn describe_dictation(model: &Model) -> dunnock_core::Result<serde_json::Value> {
-    let model = SpeechModel::new(model)?;
-    let config = Config::new(&model);
-    let workspace = Recognizer::<f32>::size(&model, &config)?
-        .max(Recognizer::<dunnock_core::Fixed>::size(&model, &config)?);
-    Ok(json!({
-        "sample_rate": config.sample_rate,
-        "phones": model.phones.count(),
-        "senones": model.mixtures.senones(),
-        "words": model.ngrams.vocabulary().len() - dunnock_core::lm::MARKERS.len(),
-        "pronunciations": model.lexicon.count(),
-        "workspace_bytes": workspace + HANDLE_BYTES,
-    }))
 }
 
 #[derive(clap::Subcommand)]

@@ -37,7 +37,7 @@ pub struct SearchOptions {
     /// Added to the score for each word, in nats
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     word_score: Option<f32>,
-    /// The silence that ends an utterance
+    /// The silence that ends an utterance, at least 200
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(i64::from(MIN_END_SILENCE_MS)..))]
     end_silence: Option<u32>,
     /// For commands and keywords, from 0 to 1: higher misses fewer and accepts more other speech [default: 0.5]

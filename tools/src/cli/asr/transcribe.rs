@@ -96,6 +96,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     run_task(arguments, arguments.search.task(&file.model(), kind))
 }
 
+/// Leaves out of the help what does not apply to an interpreter.
+pub fn for_interpreter(argument: clap::Arg) -> clap::Arg {
+    match argument.get_id().as_str() {
+        "srt" | "recognizer" | "sensitivity" | "list" | "hot_words" | "hot_word_score" | "unknown_score" => {
+            argument.hide(true)
+        }
+        "files" => argument.help("WAV, FLAC, MP3, Ogg Vorbis or raw audio; - is standard input"),
+        _ => argument,
+    }
+}
+
 pub fn interpret(arguments: &Arguments) -> Result<()> {
     ensure!(
         !arguments.common.srt && arguments.recognizer.is_none(),

@@ -44,9 +44,10 @@ impl Ini {
         let lm = lm?;
         ensure!(
             lm.orders.len() <= self.lm_order,
-            "order={} is not supported for a model of order {}",
-            self.lm_order,
-            lm.orders.len()
+            "{} has order {}, and order={} is not supported for it; correct the moses.ini",
+            self.lm.as_deref().unwrap_or(Path::new("")).display(),
+            lm.orders.len(),
+            self.lm_order
         );
         Ok(System {
             table: table?,
