@@ -75,7 +75,11 @@ pub fn random_case(seed: u64, steps: usize) -> (Definition, Vec<f32>) {
     let mut random = Rng::with_seed(seed);
     let states = *random.choice(&[1, 2, 3, 4, 4, 5, 16, 17, 49, 64, 70]).unwrap();
     let zeros = *random.choice(&[0.0, 0.0, 0.5, 0.95]).unwrap();
-    let rows = (0..states).flat_map(|_| distribution(&mut random, states, zeros)).collect();
+    let mut rows: Vec<f64> = (0..states).flat_map(|_| distribution(&mut random, states, zeros)).collect();
+    // Sticky states bring the quick passes to the edge of their precision, and past it.
+    let moves = *random.choice(&[1.0, 1.0, 1e-2, 1e-3, 1e-4]).unwrap();
+    rows.iter_mut().for_each(|probability| *probability *= moves);
+    rows.iter_mut().step_by(states + 1).for_each(|staying| *staying += 1.0 - moves);
     let mut model = Definition {
         states: (0..states).map(|state| state.to_string()).collect(),
         start: distribution(&mut random, states, zeros),
@@ -88,7 +92,7 @@ pub fn random_case(seed: u64, steps: usize) -> (Definition, Vec<f32>) {
         arcs.sort_by_key(|arc| (arc.1, arc.0));
         model.transitions = Transitions::Sparse(arcs);
     }
-    let (range, gaps) = (*random.choice(&[0.5, 5.0, 150.0]).unwrap(), random.u8(..4) == 0);
+    let (range, gaps) = (*random.choice(&[0.5, 5.0, 25.0, 150.0]).unwrap(), random.u8(..4) == 0);
     let score = |_| if gaps && random.u8(..5) == 0 { f32::NEG_INFINITY } else { 2.0 - range * random.f32() };
     (model, (0..steps * states).map(score).collect())
 }

@@ -1,10 +1,13 @@
 //! The likelihood of a sequence, and the posterior of each state at each step.
 
+use zerocopy::{FromBytes, IntoBytes};
+
 use super::max_plus::rebase_rows;
-use super::model::weigh;
+use super::model::{Transitions, weigh};
 use super::sum_product::{SumProduct, log_sum};
 use super::viterbi::BLOCK_SCORES;
 use super::{Hmm, LogScore, Observations};
+use crate::format::Plain;
 use crate::score::Total;
 use crate::workspace::{self, Arena, Memory};
 use crate::{Error, Result};
@@ -61,7 +64,6 @@ impl<'a, S: LogScore> ForwardBackward<'a, S> {
         posteriors: &mut [f32],
     ) -> Result<Option<Total>> {
         let (steps, posteriors) = self.check(observations, posteriors)?;
-        #[cfg(feature = "float")]
         if let Some(likelihood) = self.try_scaled(observations, steps, posteriors) {
             return Ok(Some(likelihood));
         }
@@ -171,38 +173,49 @@ impl<'a, S: LogScore> ForwardBackward<'a, S> {
         Some(likelihood)
     }
 
-    /// The quick way, for a dense `f32` model in which no state's probability gets near underflow.
-    #[cfg(feature = "float")]
+    /// The quick way, for a dense model in which no state's probability gets near underflow.
     fn try_scaled(
         &mut self,
         observations: Observations,
         steps: usize,
         posteriors: &mut [f32],
     ) -> Option<Total> {
-        use zerocopy::{FromBytes, IntoBytes};
-        fn floats<T: crate::format::Plain>(values: &mut [T]) -> &mut [f32] {
-            <[f32]>::mut_from_bytes(values.as_mut_bytes()).unwrap_or_default()
-        }
-        let super::model::Transitions::Dense(dense) = self.hmm.transitions else { return None };
-        if S::LETTER != f32::LETTER || steps == 0 {
+        let Transitions::Dense(dense) = self.hmm.transitions else { return None };
+        if steps == 0 {
             return None;
         }
-        let stride = self.hmm.stride();
+        let (states, stride, matrix) = (self.hmm.states(), self.hmm.stride(), dense.weights.as_bytes());
         let (emitted, mut offset) = (&mut self.emitted[..steps * stride], S::Sum::default());
         for (block, rows) in emitted.chunks_mut(block_steps(stride) * stride).enumerate() {
             offset += Self::emit(&self.hmm, observations, block * block_steps(stride), steps, rows);
-            crate::dispatch!(_ => floats(rows).iter_mut().for_each(|score| *score = LogScore::exp(*score)));
+            crate::dispatch!(_ => for score in rows {
+                *score = S::read_from_bytes(score.exp().as_bytes()).unwrap_or_default();
+            });
         }
-        let passes = super::scaled::Passes {
-            states: self.hmm.states(),
-            matrix: <[f32]>::ref_from_bytes(dense.weights.as_bytes()).ok()?,
-            emitted: floats(emitted),
-            halves: floats(self.forward),
-            posteriors,
+        let rest = match S::LETTER {
+            #[cfg(feature = "float")]
+            <f32 as LogScore>::LETTER => {
+                let (matrix, emitted) = (<[f32]>::ref_from_bytes(matrix).ok()?, cast(emitted));
+                let passes =
+                    super::scaled::Passes { states, matrix, emitted, halves: cast(self.forward), posteriors };
+                f32::total(passes.run(cast(self.scratch))?)
+            }
+            #[cfg(feature = "fixed")]
+            <crate::Fixed as LogScore>::LETTER => {
+                let (matrix, emitted) = (<[u32]>::ref_from_bytes(matrix).ok()?, cast(emitted));
+                let arrivals = cast(&mut self.forward[..steps * stride]);
+                let passes = super::shifted::Passes { states, matrix, emitted, arrivals, posteriors };
+                passes.run(cast(self.scratch), cast(self.sums.masses))?
+            }
+            _ => return None,
         };
-        let rest = f32::total(passes.run(floats(self.scratch))?);
         Some(Total(S::total(offset).0.saturating_add(rest.0)))
     }
+}
+
+/// The same memory as values of another type.
+fn cast<T: Plain, U: Plain>(values: &mut [T]) -> &mut [U] {
+    <[U]>::mut_from_bytes(values.as_mut_bytes()).unwrap_or_default()
 }
 
 #[cfg(feature = "float")]
@@ -216,7 +229,6 @@ impl ForwardBackward<'_, f32> {
         counts: &mut [f64],
     ) -> Result<Option<Total>> {
         use super::layout::{panel_index, panel_width};
-        use super::model::Transitions;
         let (steps, posteriors) = self.check(observations, posteriors)?;
         let (states, transitions) = (self.hmm.states(), self.hmm.transitions);
         if counts.len() != if self.hmm.is_dense() { states * states } else { self.hmm.arcs().len() } {

@@ -26,7 +26,7 @@ pub trait LogScore: Score {
     /// A probability.
     type Weight: Plain + Default + Send + Sync;
     /// A sum of probabilities.
-    type Mass: Copy + Default + AddAssign + Send;
+    type Mass: Plain + Default + AddAssign + Send;
     /// A sum of many scores.
     type Sum: Copy + Default + AddAssign + Send;
     /// The score as a vector's element.
@@ -175,6 +175,13 @@ impl LogScore for f32 {
 /// Fixed-point probabilities are in units of 2<sup>-31</sup>.
 const UNIT: i64 = 1 << 31;
 const LN_2: i64 = (core::f64::consts::LN_2 * UNIT as f64) as i64;
+
+/// `power` times the logarithm of two, in the units of [`Fixed`].
+#[cfg(feature = "fixed")]
+pub(super) fn ln_of_power_of_two(power: i64) -> i64 {
+    const SHIFT: u32 = 31 - Fixed::FRACTION_BITS;
+    (power >> SHIFT) * LN_2 + (((power & ((1 << SHIFT) - 1)) * LN_2) >> SHIFT)
+}
 
 /// A table of `(1 + k/32)`'s inverse and logarithm, and of `2^(-k/32)`.
 const STEPS: [(u32, u32, u32); 32] = {

@@ -22,12 +22,16 @@
 mod emissions;
 mod forward_backward;
 mod gaussian;
+#[doc(hidden)]
 pub mod layout;
 mod log_score;
 mod max_plus;
 mod model;
 #[cfg(feature = "float")]
 mod scaled;
+#[cfg(feature = "fixed")]
+mod shifted;
+#[doc(hidden)]
 pub mod spellings;
 mod sum_product;
 mod viterbi;

@@ -8,7 +8,7 @@ use crate::workspace::Arena;
 /// Scratch arrays for a step.
 pub(super) struct SumProduct<'a, S: LogScore> {
     weights: &'a mut [S::Weight],
-    masses: &'a mut [S::Mass],
+    pub masses: &'a mut [S::Mass],
     terms: &'a mut [S],
 }
 

@@ -128,16 +128,6 @@ impl Soft {
     }
 }
 
-/// The square of each byte.
-const SQUARES: [Soft; 256] = {
-    let (mut squares, mut root) = ([Soft(0); 256], 1);
-    while root < 256 {
-        squares[root] = Soft((((root * root) as f32).to_bits() >> 8) as i32);
-        root += 1;
-    }
-    squares
-};
-
 impl Real<Fixed> for Soft {
     const ZERO: Self = Self(0);
     const ONE: Self = Self(BIAS << FRACTION);
@@ -173,7 +163,12 @@ impl Real<Fixed> for Soft {
     #[inline(always)]
     fn squares<V: Simd>(_: V, roots: &Vector<u8>) -> Vector<Self> {
         let mut squares = [Self(0); SUBCATEGORIES];
-        squares.iter_mut().zip(roots).for_each(|(square, &root)| *square = SQUARES[usize::from(root)]);
+        // Counting zeros works in vectors, where a table does not.
+        for (square, &root) in squares.iter_mut().zip(roots) {
+            let (value, zeros) = (i32::from(root).pow(2), i32::from(root).pow(2).leading_zeros() as i32);
+            let bits = ((BIAS + 30 - zeros) << FRACTION) + (value << (zeros - 16));
+            *square = Self(if root == 0 { 0 } else { bits });
+        }
         squares
     }
 }
