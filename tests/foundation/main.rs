@@ -149,3 +149,19 @@ proptest::proptest! {
         assert_eq!(items, expected);
     }
 }
+
+#[allow(dead_code)]
+#[path = "../../tools/src/sort.rs"]
+mod sort;
+
+#[test]
+fn grouping_equals_a_stable_sort_for_few_items_and_for_many() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (count, keys) in [(0, 0), (0, 3), (500, 40), (1_100_000, 1), (1_100_000, 100), (1_100_000, 70_001)] {
+        let mut items: Vec<(usize, u32)> = (0..count).map(|place| (random.usize(..keys), place)).collect();
+        let (starts, grouped) = sort::group_by_key(keys, || items.iter().copied(), |item| item.0);
+        items.sort_unstable();
+        assert!(grouped == items);
+        assert!((0..=keys).map(|key| items.partition_point(|item| item.0 < key) as u32).eq(starts));
+    }
+}

@@ -1,5 +1,10 @@
 //! Sorting by small keys.
 
+/// More items than this are first dealt into so many runs of keys. Writing to few places at a time spares the
+/// cache, and above all a file that stands in for memory.
+const FEW_ITEMS: usize = 1 << 20;
+const RUNS: usize = 128;
+
 /// Sorts items by a key below `keys`, keeping the order of equal ones, in two passes over `items()`.
 /// Gives where each key's items start, with one more entry for the end, and the items.
 pub fn group_by_key<T: Copy + Default, I: Iterator<Item = T>>(
@@ -7,19 +12,30 @@ pub fn group_by_key<T: Copy + Default, I: Iterator<Item = T>>(
     items: impl Fn() -> I,
     key: impl Fn(&T) -> usize,
 ) -> (Vec<u32>, Vec<T>) {
-    let mut starts = vec![0u32; keys + 2];
-    items().for_each(|item| starts[key(&item) + 2] += 1);
-    for index in 2..starts.len() {
+    let mut starts = vec![0u32; keys + 1];
+    items().for_each(|item| starts[key(&item) + 1] += 1);
+    for index in 1..starts.len() {
         starts[index] += starts[index - 1];
     }
-    let mut sorted = vec![T::default(); starts[keys + 1] as usize];
-    items().for_each(|item| {
-        let next = &mut starts[key(&item) + 1];
-        sorted[*next as usize] = item;
+    let mut sorted = vec![T::default(); starts[keys] as usize];
+    let width = if sorted.len() > FEW_ITEMS { keys.div_ceil(RUNS).next_power_of_two() } else { 1 };
+    let shift = width.ilog2();
+    deal(items(), starts.iter().copied().step_by(width).collect(), &mut sorted, |item| key(item) >> shift);
+    for first in (0..keys).step_by(width).filter(|_| width > 1) {
+        let starts = &starts[first..=keys.min(first + width)];
+        let run = sorted[starts[0] as usize..starts[starts.len() - 1] as usize].to_vec();
+        deal(run.into_iter(), starts.to_vec(), &mut sorted, |item| key(item) - first);
+    }
+    (starts, sorted)
+}
+
+/// Puts each item at the `next` place of its key.
+fn deal<T>(items: impl Iterator<Item = T>, mut next: Vec<u32>, places: &mut [T], key: impl Fn(&T) -> usize) {
+    items.for_each(|item| {
+        let next = &mut next[key(&item)];
+        places[*next as usize] = item;
         *next += 1;
     });
-    starts.pop();
-    (starts, sorted)
 }
 
 /// Calls `work(group, its items)` for each group that `starts` marks in `items`, on all threads.

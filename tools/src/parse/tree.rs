@@ -102,7 +102,8 @@ impl Brackets {
                         self.open.len() < MAX_DEPTH,
                         "brackets nest deeper than the limit of {MAX_DEPTH}"
                     );
-                    self.open.push((None, Vec::new()));
+                    // Half of all nodes are tags, with one child.
+                    self.open.push((None, Vec::with_capacity(1)));
                 }
                 (")", _) => self.close(trees)?,
                 (word, None) => bail!("expected `(`, found `{word}`"),
@@ -114,7 +115,8 @@ impl Brackets {
     }
 
     fn close(&mut self, trees: &mut Vec<Tree>) -> Result<()> {
-        let Some((label, children)) = self.open.pop() else { bail!("`)` closes nothing") };
+        let Some((label, mut children)) = self.open.pop() else { bail!("`)` closes nothing") };
+        children.shrink_to_fit();
         ensure!(
             label.is_some() || children.is_empty() || self.open.is_empty(),
             "a bracket inside a tree has no label; is a `)` missing before it?"
