@@ -90,3 +90,11 @@ fn damaged_files_give_a_result_or_a_message() {
     }
     assert!(faults.is_empty(), "{faults}");
 }
+
+#[test]
+fn a_deeply_nested_npy_header_is_refused_at_once() {
+    let scratch = laid_out();
+    scratch.write(&format!("{FOLDER}/deep.npy"), [&b"\x93NUMPY\x01\x00\x76\x00"[..], &[b'{'; 0x76]].concat());
+    let line = "ulimit -t 10; exec \"$0\" hmm decode gaussians.dnk deep.npy";
+    run(&mut shell(&scratch, line), "").fails_with("its header is not that of plain numbers");
+}

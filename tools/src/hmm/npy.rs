@@ -1,6 +1,6 @@
 //! NumPy arrays of floats with a row for each step, read a block at a time.
 
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,11 +14,28 @@ use crate::io::open_bytes;
 /// A block has about this many values.
 const BLOCK_VALUES: usize = 1 << 14;
 const MAX_HEADER_BYTES: u64 = 1 << 16;
+/// The header of an array of numbers has two.
+const MAX_BRACKETS: usize = 6;
 
 /// Whether a file is named as a NumPy array.
 pub fn is_npy(path: &Path) -> bool {
     let name = path.to_string_lossy().to_lowercase();
     name.ends_with(".npy") || name.ends_with(".npy.gz")
+}
+
+/// Counts opening brackets, since the time to parse a header grows exponentially with their depth.
+struct FewBrackets<R>(R, usize);
+
+impl<R: Read> Read for FewBrackets<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1 += memchr::memchr3_iter(b'(', b'[', b'{', &buffer[..count]).count();
+        if self.1 > MAX_BRACKETS {
+            Err(io::Error::other("its header is not that of plain numbers"))
+        } else {
+            Ok(count)
+        }
+    }
 }
 
 /// An array that is being read.
@@ -41,8 +58,8 @@ impl NpyRows {
     /// Opens an array of float16, float32 or float64: of steps, of steps by values, or a batch of one of those.
     pub fn open(path: &Path) -> Result<Self> {
         let mut source = BufReader::new(open_bytes(path)?);
-        let header =
-            NpyHeader::from_reader((&mut source).take(MAX_HEADER_BYTES)).context("not a .npy file")?;
+        let header = NpyHeader::from_reader(FewBrackets((&mut source).take(MAX_HEADER_BYTES), 0))
+            .context("not a .npy file")?;
         let (rows, width) = match *header.shape() {
             [rows] => (rows, 1),
             [rows, width] | [1, rows, width] | [rows, 1, width] if width > 0 => (rows, width),

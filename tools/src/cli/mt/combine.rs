@@ -54,8 +54,7 @@ impl Combine {
             return self.tune(&combination, outputs, references, path);
         }
         let weights = match &self.weights {
-            Some(path) => serde_json::from_str(&read_text(path, 1 << 20)?)
-                .with_context(|| path.display().to_string())?,
+            Some(path) => read_weights(path)?,
             None => Weights::even(outputs.len(), lm.is_some()),
         };
         let mut output = BufWriter::new(io::stdout().lock());
@@ -87,6 +86,12 @@ impl Combine {
         );
         write_atomically(path, |file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(&weights)?)?))
     }
+}
+
+fn read_weights(path: &Path) -> Result<Weights> {
+    // The file holds no text of the user's, so any kind of space is only a space.
+    let text = read_text(path, 1 << 20)?.replace('\u{a0}', " ");
+    serde_json::from_str(&text).with_context(|| path.display().to_string())
 }
 
 fn open_lm(path: &Path) -> Result<ModelFile> {
