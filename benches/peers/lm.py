@@ -73,6 +73,7 @@ def probing_rate(model: Path, text: Path) -> float:
 def query() -> None:
     small, repeated, fresh = data("lm/kenlm-small"), FOLDER / "repeated.en", FOLDER / "fresh.en"
     run([DUNNOCK, "lm", "import", small / "lm.arpa.gz", "-o", FOLDER / "small.dnk"])
+    run([DUNNOCK, "lm", "import", small / "lm.arpa.gz", "-o", FOLDER / "fast.dnk", "--fast"])
     run([kenlm("build_binary"), small / "lm.arpa.gz", FOLDER / "small.bin"])
     repeated.write_text((small / "input.en").read_text() * 500)
     with gzip.open(data("translation/multi30k/train.tok.en.gz"), "rt") as file:
@@ -82,6 +83,8 @@ def query() -> None:
         ("22.8M n-grams", MODEL, PROBING, TEST),
         ("105K n-grams, 26,000 different sentences", FOLDER / "small.dnk", FOLDER / "small.bin", fresh),
         ("105K n-grams, 200 sentences repeated", FOLDER / "small.dnk", FOLDER / "small.bin", repeated),
+        ("with --fast, the different sentences", FOLDER / "fast.dnk", FOLDER / "small.bin", fresh),
+        ("with --fast, the repeated ones", FOLDER / "fast.dnk", FOLDER / "small.bin", repeated),
     ]:
         peer = probing_rate(theirs, text)
         rows.append(

@@ -1,6 +1,6 @@
 //! The packed tables against the definition.
 
-use dunnock::lm::{Ngrams, PackOptions};
+use dunnock::lm::{Ngrams, PackOptions, with_direct_index};
 use dunnock_core::lm::{END, LanguageModel, MAX_ORDER, Prediction, State, WordScore};
 use dunnock_core::text::split_words;
 use dunnock_core::{Fixed, Model, Score};
@@ -54,6 +54,13 @@ fn check_against_listing(random: &mut Rng, listing: &Listing, active: u32) -> du
             assert_eq!(in_batches(lm, &words, size), fixed);
             assert_eq!(in_batches::<f32>(lm, &words, size), word_by_word(lm, &words));
         });
+    }
+    for (file, lm) in [&exact, &quantised].into_iter().zip(&models) {
+        let file = with_direct_index(file).unwrap();
+        let direct = LanguageModel::new(&file.model()).unwrap();
+        assert!(direct.has_direct_index() && !lm.has_direct_index());
+        assert_eq!(word_by_word::<Fixed>(&direct, &words), word_by_word(lm, &words));
+        assert_eq!(in_batches::<f32>(&direct, &words, 50), word_by_word(lm, &words));
     }
     quantised
 }
@@ -145,8 +152,8 @@ fn open_and_use(bytes: &[u8]) -> dunnock_core::Result<()> {
 
 #[test]
 fn nothing_allocates_and_no_damage_causes_a_panic() {
-    for options in [EXACT, INDEXED] {
-        let file = trained(3, 150, 4).to_model(options).unwrap();
+    let [exact, indexed] = [EXACT, INDEXED].map(|options| trained(3, 150, 4).to_model(options).unwrap());
+    for file in [with_direct_index(&indexed).unwrap(), exact, indexed] {
         assert_eq!(support::allocations::during(|| open_and_use(file.bytes()).unwrap()), 0);
         support::with_damage(file.bytes(), 3000, |bytes| {
             let _ = open_and_use(bytes);

@@ -72,13 +72,27 @@ fn cutoffs_drop_just_the_rare_ngrams() {
 fn a_larger_budget_is_filled_and_predicts_better() {
     let ngrams = trained(4, 8000, 4);
     let test = sentences(5, 500, 300);
-    let perplexities = [16_000, 40_000].map(|budget| {
-        let (pruned, packer) =
+    for budget in [16_000, 40_000] {
+        let (_, packer) =
             ngrams.pack_within(budget, &Packer::default(), COMPONENT, PackOptions::default()).unwrap();
         assert!((budget * 95 / 100..=budget).contains(&packer.size()), "{} bytes", packer.size());
-        perplexity(&pruned, &test)
-    });
+    }
+    // Perplexities can be compared only over the same words.
+    let perplexities =
+        [500, 1500].map(|count| perplexity(&Pruner::new(&ngrams, |_| true).keep(count), &test));
     assert!(perplexities[1] < perplexities[0], "{perplexities:?}");
+}
+
+/// Kneser-Ney's own unigrams make `a` rare, as it follows only one word.
+#[test]
+fn a_model_pruned_to_unigrams_has_the_frequencies_of_its_text() {
+    let text: Vec<String> =
+        (0..900).map(|line| format!("{}w{}", "x a ".repeat(1 + line % 3), line % 30)).collect();
+    let ngrams = train(&text, &TrainOptions { order: 3, ..TrainOptions::default() });
+    let pruned = Pruner::new(&ngrams, |_| true).keep(0);
+    let probability = |ngrams: &Ngrams| ngrams.probability(&[ngrams.words.id("a").unwrap()]).exp();
+    assert!(pruned.orders.len() == 1 && probability(&ngrams) < 0.05);
+    assert!((probability(&pruned) - 1.0 / 3.0).abs() < 0.02, "{}", probability(&pruned));
 }
 
 #[test]

@@ -18,7 +18,7 @@ impl LanguageModel<'_> {
     ///
     /// Where the target has vectors, this takes about 10 KiB of stack.
     pub fn score_ids<S: Score>(&self, state: &mut State, words: &[u32], scores: &mut [WordScore<S>]) {
-        if !VECTORS {
+        if !VECTORS || self.has_direct_index() {
             for (&word, score) in words.iter().zip(scores) {
                 *score = self.advance(state, word);
                 if word == END {

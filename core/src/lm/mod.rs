@@ -11,12 +11,16 @@
 //! ```
 
 mod batch;
+#[doc(hidden)]
+pub mod direct;
+#[doc(hidden)]
 pub mod layout;
 mod predict;
 mod sentence;
 mod successors;
 mod table;
 
+use direct::Direct;
 use layout::{FRACTION_BITS, Header, Shape};
 pub use predict::Prediction;
 pub use sentence::SentenceScore;
@@ -25,7 +29,7 @@ pub use table::Table;
 
 use crate::error::valid;
 use crate::format::{Component, Tag};
-use crate::kernel::{Simd, prefetch};
+use crate::kernel::{Simd, VECTORS, prefetch};
 use crate::vocabulary::Vocabulary;
 use crate::{Error, Model, Result, Score, dispatch};
 
@@ -70,6 +74,8 @@ pub struct LanguageModel<'m> {
     vocabulary: Vocabulary<'m>,
     header: Header,
     component: Component<'m>,
+    /// A processor with no cache does without.
+    direct: [Option<Direct<'m>>; VECTORS as usize],
 }
 
 impl<'m> LanguageModel<'m> {
@@ -90,7 +96,11 @@ impl<'m> LanguageModel<'m> {
         for (index, (table, shape)) in tables.iter_mut().zip(shapes).enumerate() {
             *table = Table::new(*shape, component.slice(layout::table_tag(index + 1))?)?;
         }
-        Ok(Self { order: shapes.len(), tables, vocabulary, header, component })
+        let mut direct = [None; VECTORS as usize];
+        for direct in &mut direct {
+            *direct = component.find(direct::SECTION).map(Direct::new).transpose()?;
+        }
+        Ok(Self { order: shapes.len(), tables, vocabulary, header, component, direct })
     }
 
     /// The length of the longest n-grams.
@@ -136,9 +146,24 @@ impl<'m> LanguageModel<'m> {
     }
 
     /// Scores `word` and moves `state` past it. An id out of range counts as [`UNKNOWN`].
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn advance<S: Score>(&self, state: &mut State, word: u32) -> WordScore<S> {
-        dispatch!(simd => self.advance_with(simd, state, word))
+        let Some(direct) = self.direct() else {
+            return dispatch!(simd => self.advance_with(simd, state, word));
+        };
+        let word = self.known(word);
+        let (sum, matched) = direct.step(self.order, state, word, self.unigram(word));
+        WordScore { score: S::from_scaled(sum, FRACTION_BITS), matched }
+    }
+
+    /// Whether it uses the index that speeds up a small model.
+    pub fn has_direct_index(&self) -> bool {
+        self.direct().is_some()
+    }
+
+    #[inline(always)]
+    fn direct(&self) -> Option<&Direct<'m>> {
+        self.direct.first()?.as_ref()
     }
 
     /// [`advance`](Self::advance) for a caller that has dispatched already.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Ngrams, Order};
 
 /// Keeps a context's leftover mass above zero, whatever the rounding of the file that it came from.
-const LEAST_MASS: f64 = 1e-9;
+pub const LEAST_MASS: f64 = 1e-9;
 
 /// An n-gram, by its length and its index in its order. Length 0 is the empty context.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +33,11 @@ impl Links {
         lower
     }
 
+    /// The length and the index of each link of the last order that was linked.
+    pub fn last(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.0[self.0.len() - 1].iter().map(|link| (link.length as usize, link.index as usize))
+    }
+
     /// Moves `link` from a context to the longest n-gram that scores `word` after it.
     fn follow(&self, ngrams: &Ngrams, link: &mut Link, word: u32) -> f32 {
         let mut backoff = 0.0;
@@ -51,7 +56,7 @@ impl Links {
 
 /// The probability that a context leaves to other words than its successors, and the same for the
 /// shortened context, whose log probabilities for those successors are `lower`.
-pub fn leftovers(order: &Order, context: usize, lower: &[f32]) -> (f64, f64) {
+fn leftovers(order: &Order, context: usize, lower: &[f32]) -> (f64, f64) {
     let predicted = || order.successors(context).filter(|&index| order.words[index] != BEGIN);
     let leftover = |logs: &[f32]| {
         (1.0 - predicted().map(|index| libm::exp(logs[index].into())).sum::<f64>()).max(LEAST_MASS)

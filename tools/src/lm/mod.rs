@@ -4,6 +4,8 @@
 
 pub mod arpa;
 mod builder;
+mod direct;
+mod flat;
 mod interpolate;
 mod links;
 mod ngrams;
@@ -11,6 +13,7 @@ mod pack;
 mod place;
 mod prune;
 mod quantise;
+mod traffic;
 mod train;
 mod unpack;
 
@@ -25,6 +28,7 @@ use crate::io::{ModelFile, open_bytes};
 use crate::speech::sphinx_lm;
 
 pub use builder::{Duplicate, NgramsBuilder};
+pub use direct::with_direct_index;
 pub use interpolate::Mixture;
 pub use ngrams::{Ngrams, Order};
 pub use pack::PackOptions;

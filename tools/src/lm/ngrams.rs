@@ -121,14 +121,19 @@ impl Ngrams {
     /// The model with only the n-grams for which `keep(order from 0, index)` holds, and whose context
     /// and words are kept too. Markers always stay. Values are not changed.
     pub fn retain(&self, keep: impl Fn(usize, usize) -> bool) -> Self {
+        self.retain_traced(keep).0
+    }
+
+    /// The same, with the old index of each n-gram that stays.
+    pub(super) fn retain_traced(&self, keep: impl Fn(usize, usize) -> bool) -> (Self, Vec<Vec<u32>>) {
         let mut words = Words::default();
         let kept_word = |id: usize| id < MARKERS.len() || keep(0, id);
         let ids: Vec<Option<u32>> =
             self.words.iter().enumerate().map(|(id, word)| kept_word(id).then(|| words.add(word))).collect();
-        let (mut orders, mut contexts) = (Vec::new(), vec![0]);
+        let (mut orders, mut indices) = (Vec::new(), Vec::<Vec<u32>>::new());
         for (level, old) in self.orders.iter().enumerate() {
             let (mut new, mut kept) = (Order { starts: vec![0], ..Order::default() }, Vec::new());
-            for context in contexts {
+            for &context in indices.last().map_or(&[0][..], Vec::as_slice) {
                 for index in
                     old.successors(context as usize).filter(|&index| level == 0 || keep(level, index))
                 {
@@ -142,9 +147,9 @@ impl Ngrams {
                 new.starts.push(new.words.len() as u32);
             }
             orders.push(new);
-            contexts = kept;
+            indices.push(kept);
         }
-        Self { words, orders, scores_end: self.scores_end }
+        (Self { words, orders, scores_end: self.scores_end }, indices)
     }
 
     /// Drops empty orders from the top, as long as no score changes.

@@ -9,11 +9,12 @@ use super::{Ngrams, Order};
 use crate::sort::{for_each_group, group_by_key};
 use crate::words::Words;
 
+/// An n-gram of a packed table.
 #[derive(Clone, Copy, Default)]
-struct Entry {
-    context: u32,
-    word: u32,
-    node: u32,
+pub(super) struct Entry {
+    pub context: u32,
+    pub word: u32,
+    pub node: u32,
 }
 
 impl Ngrams {
@@ -21,11 +22,16 @@ impl Ngrams {
     pub fn unpack(lm: &LanguageModel) -> Result<Self> {
         let words: Words = (0..lm.vocabulary().len() as u32).map(|id| lm.vocabulary().word(id)).collect();
         ensure!(words.len() == lm.vocabulary().len(), Error::Corrupt);
-        let (mut orders, mut index_of_node, mut contexts) = (Vec::new(), Vec::new(), 1);
+        let (mut orders, mut index_of_node, mut contexts) = (Vec::new(), Vec::<Option<u32>>::new(), 1);
         for (level, table) in lm.tables().iter().enumerate() {
             let entries: Vec<Entry> = match level {
                 0 => (0..words.len() as u32).map(|word| Entry { context: 0, word, node: word + 1 }).collect(),
-                _ => entries(table, &index_of_node).ok_or(Error::Corrupt)?,
+                _ => {
+                    let numbered = |entry: Entry| {
+                        Some(Entry { context: (*index_of_node.get(entry.context as usize)?)?, ..entry })
+                    };
+                    entries(table)?.into_iter().map(numbered).collect::<Option<_>>().ok_or(Error::Corrupt)?
+                }
             };
             ensure!(entries.iter().all(|entry| (entry.word as usize) < words.len()), Error::Corrupt);
             let (starts, mut entries) =
@@ -53,7 +59,8 @@ impl Ngrams {
     }
 }
 
-fn entries(table: &Table, index_of_parent: &[Option<u32>]) -> Option<Vec<Entry>> {
+/// The n-grams of a table above the first. Each context is a node.
+pub(super) fn entries(table: &Table) -> Result<Vec<Entry>, Error> {
     let shape = &table.shape;
     let inverses = [shape.parent_factor, shape.word_factor]
         .map(|factor| inverse(factor.wrapping_shr(factor.trailing_zeros())));
@@ -62,9 +69,10 @@ fn entries(table: &Table, index_of_parent: &[Option<u32>]) -> Option<Vec<Entry>>
         let key = entry & !shape.code_mask;
         let (parent, word) =
             invert(shape, inverses, node / LANES as u32, key, *table.pilots.get(shape.group(key))?)?;
-        Some(Entry { context: (*index_of_parent.get(parent as usize)?)?, word, node })
+        Some(Entry { context: parent, word, node })
     })
-    .collect()
+    .collect::<Option<_>>()
+    .ok_or(Error::Corrupt)
 }
 
 /// Undoes [`Shape::line`] for the parent's high bits, then [`Shape::key`] for its low bits and the word.

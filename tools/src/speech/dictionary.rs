@@ -8,7 +8,7 @@ use dunnock_core::speech::lexicon::MAX_WORD_PHONES;
 
 use super::acoustic::PhoneSet;
 use super::grammar::printable;
-use super::import::Spoken;
+use super::spoken::Spoken;
 use crate::io::TextReader;
 use crate::translate::transliterate::Spellings;
 

@@ -4,10 +4,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use dunnock_core::lm::{END, LanguageModel, MARKERS};
 use dunnock_core::speech::lexicon::Lexicon;
 use dunnock_core::speech::{COMPONENT, FRONT_END, LEXICON, LOOKAHEAD, MIXTURES, NGRAMS, PHONES};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::pack_lexicon::{self, Pronunciation};
 use super::pack_phones::Needs;
+use super::spoken::Spoken;
 use super::{AcousticModel, Dictionary, pack_lookahead, pack_mixtures, pack_phones};
 use crate::budget::largest_within;
 use crate::io::ModelFile;
@@ -47,36 +48,6 @@ pub struct Imported {
     pub ngrams: usize,
     /// How many of those fitted.
     pub kept_ngrams: usize,
-}
-
-/// The pronunciations of each word, found by its spelling or, failing that, in any letter case.
-pub(super) struct Spoken<'a> {
-    exact: HashMap<&'a str, Vec<&'a [u8]>>,
-    folded: HashMap<String, Vec<&'a [u8]>>,
-}
-
-impl<'a> Spoken<'a> {
-    pub fn new(dictionary: &'a Dictionary) -> Self {
-        let mut spoken = Self { exact: HashMap::new(), folded: HashMap::new() };
-        for entry in &dictionary.entries {
-            spoken.exact.entry(&entry.word).or_default().push(&entry.phones);
-            spoken.folded.entry(entry.word.to_lowercase().replace('’', "'")).or_default().push(&entry.phones);
-        }
-        spoken
-    }
-
-    pub fn ways(&self, word: &str) -> &[&'a [u8]] {
-        let any_case = || self.folded.get(&word.to_lowercase().replace('’', "'"));
-        self.exact.get(word).or_else(any_case).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn pronunciations<'t>(&self, words: impl Iterator<Item = (&'t str, u32)>) -> Vec<Pronunciation<'a>> {
-        let mut all: Vec<_> =
-            words.flat_map(|(word, id)| self.ways(word).iter().map(move |&phones| (phones, id))).collect();
-        all.sort_unstable();
-        all.dedup();
-        all
-    }
 }
 
 /// Packs a recogniser for dictation. With no n-grams, every word of the dictionary is equally likely.
@@ -127,7 +98,7 @@ fn add_ngrams(base: &Packer, ngrams: &Ngrams, options: ImportOptions) -> Result<
     let pack = |count: usize| {
         let (kept, mut packer) = (pruner.keep(count), base.clone());
         kept.pack(&mut packer, NGRAMS, PackOptions { exact: options.exact, successors: false })?;
-        let listed = pruner.keep(((count as f64 * LISTED_SHARE) as usize).max(count.min(ALWAYS_LISTED)));
+        let listed = pruner.select(((count as f64 * LISTED_SHARE) as usize).max(count.min(ALWAYS_LISTED)));
         let file = packer.clone().finish()?;
         let packed = LanguageModel::from_component(file.model().component(NGRAMS)?)?;
         let lexicon = Lexicon::new(file.model().component(COMPONENT)?.slice(LEXICON)?)?;
@@ -142,7 +113,7 @@ fn add_ngrams(base: &Packer, ngrams: &Ngrams, options: ImportOptions) -> Result<
         }
     }
     let (kept, packer) = largest_within(budget, ngrams.count(), NGRAM_BYTES, pack)?;
-    Ok((pruner.keep(kept).count(), packer))
+    Ok((pruner.select(kept).count(), packer))
 }
 
 /// The n-grams with the words that only the dictionary has, if any of those are to be kept.

@@ -14,12 +14,12 @@ use dunnock_core::{Fixed, Score};
 
 use super::acoustic::Gaussians;
 use super::grammar::{Grammar, Place};
-use super::import::Spoken;
 use super::narrow_band::NarrowBand;
 use super::pack_chains::Chains;
 use super::pack_lexicon::{self, Pronunciation};
 use super::pack_phones::{self, Needs};
 use super::reduce::reduce;
+use super::spoken::Spoken;
 use super::{AcousticModel, Dictionary, Keywords, pack_mixtures};
 use crate::io::ModelFile;
 use crate::pack::Packer;

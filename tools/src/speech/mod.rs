@@ -21,6 +21,7 @@ mod pack_phones;
 mod reduce;
 pub mod sphinx;
 pub mod sphinx_lm;
+mod spoken;
 pub mod train;
 mod transcript;
 pub mod wer;

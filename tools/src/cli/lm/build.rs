@@ -25,6 +25,9 @@ struct Output {
     /// Add the index that makes `lm predict` fast
     #[arg(long)]
     predict: bool,
+    /// Add the index that makes a small model several times as fast, at four times the size
+    #[arg(long, conflicts_with = "max_size")]
+    fast: bool,
     /// Write the model as ARPA too, pruned but not quantised
     #[arg(long, value_name = "FILE")]
     arpa: Option<PathBuf>,
@@ -54,11 +57,10 @@ impl Output {
             ngrams.count(),
             ngrams.orders.len()
         );
-        if let Some(path) = &self.arpa {
-            arpa::write_file(&ngrams, path)?;
-        }
-        drop(ngrams);
-        save(&packer.finish()?, &self.output)
+        let kept = self.arpa.as_ref().map(|path| (ngrams, path));
+        let file = if self.fast { lm::with_direct_index(&packer.finish()?)? } else { packer.finish()? };
+        kept.map_or(Ok(()), |(ngrams, path)| arpa::write_file(&ngrams, path))?;
+        save(&file, &self.output)
     }
 }
 

@@ -53,5 +53,6 @@ pub fn summary(lm: &LanguageModel) -> Value {
         "ngrams_by_order": counts,
         "exact": lm.tables().iter().all(|table| table.shape.node_mask != 0),
         "prediction_index": lm.has_successors(),
+        "fast_index": lm.has_direct_index(),
     })
 }

@@ -13,9 +13,9 @@ use super::scorer::Scorer;
 use super::{Listed, Purpose, SMALL_CORPUS_FRAMES, Trained};
 use crate::io::progress_bar;
 use crate::speech::acoustic::Gaussians;
-use crate::speech::import::Spoken;
 use crate::speech::narrow_band::{NarrowBand, solve};
 use crate::speech::pack_mixtures::LEAST_VARIANCE;
+use crate::speech::spoken::Spoken;
 use crate::speech::{AcousticModel, Dictionary};
 
 /// The recordings are also heard at these speeds, in percent, which stand in for other takes.

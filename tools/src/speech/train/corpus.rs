@@ -10,7 +10,7 @@ use dunnock_core::{Score, workspace};
 use rayon::prelude::*;
 
 use crate::io::{TextReader, progress_bar, tab_fields};
-use crate::speech::import::Spoken;
+use crate::speech::spoken::Spoken;
 use crate::speech::{Audio, FrontEnd, RawFormat, spoken_words};
 
 /// The longest recording.

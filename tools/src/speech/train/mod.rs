@@ -31,7 +31,7 @@ use misfits::skip_misfits;
 use scorer::Scorer;
 
 use super::acoustic::PhoneSet;
-use super::import::Spoken;
+use super::spoken::Spoken;
 use super::{AcousticModel, CosineTransform, Dictionary, FrontEnd};
 use crate::io::progress_bar;
 
