@@ -125,6 +125,27 @@ fn both_optimisers_find_hidden_weights() {
 }
 
 #[test]
+fn a_large_corpus_gets_corrections_and_the_same_bytes_on_any_threads() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let mut pair = |_| {
+        let words: Vec<u32> = (0..3).map(|_| random.u32(..60)).collect();
+        let source = words.iter().map(|word| format!("s{word}")).collect::<Vec<_>>();
+        let target =
+            words.iter().map(|word| format!("t{} .", word + random.u32(..3) / 2)).collect::<Vec<_>>();
+        format!("{}\t{}\n", source.join(" "), target.join(" "))
+    };
+    scratch.write("pairs.tsv", (0..12_000).map(&mut pair).collect::<String>());
+    scratch.write("dev.tsv", (0..60).map(&mut pair).collect::<String>());
+    let train = "mt train pairs.tsv --dev dev.tsv --tokenized --exact --classes 0 --order 3";
+    scratch.dunnock(&format!("{train} -o one.dnk --threads 1"), &[], "").ok();
+    scratch.dunnock(&format!("{train} -o two.dnk --threads 2"), &[], "").ok();
+    assert!(scratch.read("one.dnk") == scratch.read("two.dnk"));
+    let output = scratch.dunnock("mt translate one.dnk --json", &[], "s1 s20 s33").ok();
+    let found: serde_json::Value = serde_json::from_str(&output).unwrap();
+    assert!(found["features"]["TranslationModel0"][13].as_f64().unwrap() != 0.0, "{output}");
+}
+
+#[test]
 fn a_real_corpus_trains_well() {
     let Some(folder) = support::data("translation/multi30k") else { return };
     let (scratch, [source, target, input, reference]) = (

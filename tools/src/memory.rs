@@ -19,6 +19,15 @@ core::cfg_select! {
     }
 }
 
+/// Returns freed small blocks to the system, where its allocator would hoard them.
+pub(crate) fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only memory that is not in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use std::alloc::{GlobalAlloc, Layout, System};
@@ -120,7 +129,7 @@ mod linux {
     fn watch() {
         while let Some(resident) = resident_bytes() {
             let arrays = arrays();
-            if resident > arrays.limit / 8 * 7 {
+            if resident > arrays.limit / 4 * 3 {
                 for array in &arrays.on_disk {
                     // SAFETY: the mapping is shared, so its contents stay in the file.
                     let _ = unsafe { array.unchecked_advise(UncheckedAdvice::DontNeed) };

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap};
 
 use super::{Metric, Ngrams, clipped_matches};
 
@@ -31,13 +31,22 @@ impl Bleu {
             settings.prepare(text).split_whitespace().map(|word| hasher.hash_one(word)).collect::<Vec<u64>>()
         };
         let references: Vec<Vec<u64>> = references.iter().map(|text| words(text)).collect();
+        // The most often that one reference has each n-gram.
+        let mut allowed = HashMap::<u64, usize>::new();
+        for (words, length) in
+            references.iter().flat_map(|words| (1..=ORDERS).map(move |length| (words, length)))
+        {
+            for same in Ngrams::new(words, length).0.chunk_by(|a, b| a == b) {
+                let most = allowed.entry(key(same[0])).or_default();
+                *most = same.len().max(*most);
+            }
+        }
         move |hypothesis| {
             let (found, mut statistics) = (words(hypothesis), Statistics::default());
             for length in 1..=ORDERS {
-                let allowed: Vec<_> = references.iter().map(|words| Ngrams::new(words, length)).collect();
-                statistics[length - 1] = clipped_matches(&found, length, |ngram| {
-                    allowed.iter().map(|all| all.count(ngram)).max().unwrap_or(0)
-                }) as f64;
+                statistics[length - 1] =
+                    clipped_matches(&found, length, |ngram| allowed.get(&key(ngram)).copied().unwrap_or(0))
+                        as f64;
                 statistics[ORDERS + length - 1] = found.windows(length).len() as f64;
             }
             let closest =
@@ -51,6 +60,11 @@ impl Bleu {
         let text = if self.lowercase { text.to_lowercase() } else { text.to_owned() };
         if self.tokenized { text } else { tokenise(&text) }
     }
+}
+
+/// The hash of an n-gram, from those of its words.
+fn key(ngram: &[u64]) -> u64 {
+    ngram.iter().fold(1, |key: u64, word| key.rotate_left(29).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ word)
 }
 
 /// Puts spaces around ASCII punctuation, except within numbers and for apostrophes and most hyphens.

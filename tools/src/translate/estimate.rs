@@ -25,7 +25,9 @@ const UNLINKED: usize = 6;
 const EXTRACTABLE: usize = 8;
 const GIVEN_STEMS: usize = 10;
 const PAIR_RARITY: usize = 12;
-const SCORES: usize = 13;
+/// Zero until tuning sets it.
+pub const CORRECTION: usize = 13;
+const SCORES: usize = 14;
 /// A hierarchical table has more scores, which are zero for a pair with no gap: minus one, and its source's
 /// [`EXTRACTABLE`] and its [`PAIR_RARITY`] again, which matter more to it.
 pub const GAP_SCORES: usize = 3;
@@ -182,6 +184,7 @@ fn occurrences(corpus: &Aligned, shape: Shape, safety: Option<&Safety>) -> Vec<O
         (occurrence.keys, occurrence.group, occurrence.starts, occurrence.gaps)
     });
     all.dedup_by_key(|occurrence| (occurrence.keys, occurrence.group));
+    all.shrink_to_fit();
     all
 }
 
@@ -305,7 +308,7 @@ impl<'a> Scorer<'a> {
     /// The row of a pair of words that were linked but never stood alone.
     fn fallback_row(&self, words: [u32; 2]) -> Row {
         let ([source, target], mut row) = (self.lexical.probabilities(words).map(logf), Row::default());
-        row[..SCORES].copy_from_slice(&[
+        row[..CORRECTION].copy_from_slice(&[
             source - 1.0,
             target - 1.0,
             source,

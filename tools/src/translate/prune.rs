@@ -17,8 +17,8 @@ use crate::lm::Pruner;
 use crate::pack::Packer;
 
 /// The n-grams that are kept for each pair.
-const NGRAMS_PER_PAIR: f64 = 2.0;
-const CLASS_NGRAMS_PER_PAIR: f64 = 1.0;
+const NGRAMS_PER_PAIR: f64 = 1.5;
+const CLASS_NGRAMS_PER_PAIR: f64 = 0.6;
 /// A pair seen once will be met this much less than once in as much new text.
 const DISCOUNT: f32 = 0.8;
 /// And one that was only guessed, this often.
@@ -55,7 +55,7 @@ impl System {
             (self.lm.count() as f64 / NGRAMS_PER_PAIR).max(class_ngrams as f64 / CLASS_NGRAMS_PER_PAIR).ceil()
                 as usize,
         );
-        let item_bytes = if precision == Precision::Exact { 70.0 } else { 25.0 };
+        let item_bytes = if precision == Precision::Exact { 62.0 } else { 22.0 };
         let (count, packer) =
             largest_within(budget, items, item_bytes, |count| keep(count).to_packer(precision))?;
         Ok((keep(count), packer))

@@ -11,10 +11,11 @@ use hashbrown::HashSet;
 use super::classes::word_classes;
 use super::corpus::{PairCounts, Prepared};
 use super::estimate::{GAP_SCORES, REORDERING, phrase_table};
+use super::held_out::{MIN_DEV, SET_ASIDE, groups, hold_back, set_aside, usable_dev};
 use super::lexical::Aligned;
 use super::rescore::{Draft, Gain, Lists};
 use super::transliterate::{self, Spellings};
-use super::tune::{Tuner, for_lines, normalised, tune};
+use super::tune::{Corrections, Tuner, for_lines, normalised, tune};
 use super::{ClassModel, Feature, FeatureKind, ParallelText, Precision, System};
 use crate::align::{AlignOptions, Aligner, Link, Method};
 use crate::io::{Lines, ModelFile, TextReader};
@@ -22,12 +23,6 @@ use crate::lm::{self, Corpus, Mixture, Ngrams};
 use crate::sentences::Sentences;
 use crate::text::NameList;
 
-/// Without a dev set, a tenth of the pairs is set aside, within these bounds. With fewer there is no tuning.
-const SET_ASIDE: (usize, usize) = (100, 1000);
-/// Weights tuned on fewer sentences than this are worse than the defaults.
-pub const MIN_DEV: usize = 50;
-/// More sentences than this make tuning slower and no better.
-const MAX_DEV: usize = 3000;
 const ROUNDS: usize = 6;
 const ROUNDS_AFTER_PRUNING: usize = 3;
 
@@ -95,7 +90,7 @@ pub struct TrainingText {
 pub struct Report {
     /// The pairs that it used and dropped.
     pub pairs: PairCounts,
-    /// How many pairs it tuned on, and their BLEU in the last round.
+    /// How many pairs it tuned on, and their BLEU in the last round, before any corrections.
     pub tuning: Option<(usize, f64)>,
     /// What the rescorer gained on those pairs.
     pub rescoring: Option<Gain>,
@@ -128,26 +123,16 @@ pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Rep
         "a rescorer must be tuned, on a dev set of {MIN_DEV} pairs or more or with a corpus of {}",
         10 * SET_ASIDE.0
     );
-    let (mut system, mut tuning) = (trainer.build(&training)?, None);
-    if dev.source.len() >= MIN_DEV {
-        tuning = Some((dev.source.len(), tune_for_size(&mut system, &dev, options)?));
-    }
-    let lines = training.iter().map(|&pair| prepared.lines[pair]);
-    let rescorer =
-        options.rescore.then(|| rescorer(&system, &text.corpus.subset(lines), &dev, options)).transpose()?;
-    if training.len() < all.len() {
-        let weights = system.weights();
-        drop(system);
-        system = trainer.build(&all)?;
-        system.set_weights(weights);
-    }
+    let (mut system, report) = match dev.source.len() >= MIN_DEV {
+        true => trainer.tuned_system(&text.corpus, &training, &dev)?,
+        false => (trainer.build(&all)?, Report { pairs: prepared.counts, tuning: None, rescoring: None }),
+    };
     let transliterator = match text.spellings.is_empty() {
         true => transliterate::from_phrase_table(&system.table)?,
         false => Some(text.spellings.train()?),
     };
-    let (rescorer, rescoring) = rescorer.unzip();
-    system.attachments = transliterator.into_iter().chain(rescorer).map(Arc::new).collect();
-    Ok((system, Report { pairs: prepared.counts, tuning, rescoring }))
+    system.attachments.extend(transliterator.map(Arc::new));
+    Ok((system, report))
 }
 
 /// A rescorer for `system`. Neither of them may have seen `dev`.
@@ -164,56 +149,6 @@ fn rescorer(
     Ok((draft.finish()?, gain))
 }
 
-/// For each pair, the first that shares its source or its target. Several translations of one sentence
-/// are not independent evidence, and counting them as such would defeat the discounting of rare events.
-fn groups(prepared: &Prepared) -> Vec<u32> {
-    let mut first = hashbrown::HashMap::new();
-    let group = |pair: usize| {
-        let sentences = [(0, prepared.source.get(pair)), (1, prepared.target.get(pair))];
-        let group = sentences.iter().find_map(|sentence| first.get(sentence).copied()).unwrap_or(pair as u32);
-        sentences.into_iter().for_each(|sentence| _ = first.entry(sentence).or_insert(group));
-        group
-    };
-    (0..prepared.lines.len()).map(group).collect()
-}
-
-fn usable_dev(dev: &ParallelText) -> Result<ParallelText> {
-    let mut usable = ParallelText::default();
-    let pairs = dev
-        .source
-        .iter()
-        .zip(dev.target.iter())
-        .filter(|(source, target)| !source.trim().is_empty() && !target.trim().is_empty());
-    pairs.take(MAX_DEV).for_each(|(source, target)| usable.push(source, target));
-    ensure!(!usable.source.is_empty(), "the dev set is empty");
-    Ok(usable)
-}
-
-/// The pairs to train on while tuning, and those to tune on. No sentence is in both, since a model that
-/// has seen its dev set learns to trust long phrases too much.
-fn set_aside(prepared: &Prepared, corpus: &ParallelText) -> (Vec<usize>, ParallelText) {
-    let pairs = prepared.lines.len();
-    let count = if pairs / 10 < SET_ASIDE.0 { 0 } else { (pairs / 10).min(SET_ASIDE.1) };
-    let (mut dev, mut held) = (ParallelText::default(), HashSet::new());
-    let sentences = |pair: usize| [(0, prepared.source.get(pair)), (1, prepared.target.get(pair))];
-    for pair in (0..count).map(|index| index * pairs / count) {
-        dev.push(corpus.source.get(prepared.lines[pair]), corpus.target.get(prepared.lines[pair]));
-        held.extend(sentences(pair));
-    }
-    let training: Vec<usize> =
-        (0..pairs).filter(|&pair| !sentences(pair).iter().any(|sentence| held.contains(sentence))).collect();
-    if training.len() < pairs / 2 { ((0..pairs).collect(), ParallelText::default()) } else { (training, dev) }
-}
-
-fn tune_for_size(system: &mut System, dev: &ParallelText, options: &TrainOptions) -> Result<f64> {
-    let Some(budget) = options.max_size else { return tune(system, dev, options.tuner, ROUNDS) };
-    tune(system, dev, options.tuner, ROUNDS - ROUNDS_AFTER_PRUNING)?;
-    let (mut pruned, _) = system.within(budget, options.precision)?;
-    let bleu = tune(&mut pruned, dev, options.tuner, ROUNDS_AFTER_PRUNING + 1)?;
-    system.set_weights(pruned.weights());
-    Ok(bleu)
-}
-
 struct Trainer<'t> {
     prepared: &'t Prepared,
     links: &'t [Vec<Link>],
@@ -223,6 +158,56 @@ struct Trainer<'t> {
 }
 
 impl Trainer<'_> {
+    /// The system of the whole corpus. It is tuned as a smaller one, which has seen neither `dev` nor the
+    /// sentences that it practises on.
+    fn tuned_system(
+        &self,
+        corpus: &ParallelText,
+        training: &[usize],
+        dev: &ParallelText,
+    ) -> Result<(System, Report)> {
+        let (seen, practice) = hold_back(training, &self.groups);
+        let mut system = self.build(&seen)?;
+        let (bleu, corrections) = self.tune(&mut system, dev, &practice)?;
+        let lines = training.iter().map(|&pair| self.prepared.lines[pair]);
+        let rescorer =
+            self.options.rescore.then(|| rescorer(&system, &corpus.subset(lines), dev, self.options));
+        let (rescorer, rescoring) = rescorer.transpose()?.unzip();
+        if seen.len() < self.links.len() {
+            let weights = system.weights();
+            drop(system);
+            crate::memory::release_freed();
+            system = self.build(&Vec::from_iter(0..self.links.len()))?;
+            system.set_weights(weights);
+            corrections.iter().for_each(|corrections| corrections.apply(&mut system));
+        }
+        system.attachments.extend(rescorer.map(Arc::new));
+        Ok((
+            system,
+            Report { pairs: self.prepared.counts, tuning: Some((dev.source.len(), bleu)), rescoring },
+        ))
+    }
+
+    /// Sets the weights, for what will be left of the system if it must be pruned. Gives the last round's BLEU.
+    fn tune(
+        &self,
+        system: &mut System,
+        dev: &ParallelText,
+        practice: &[usize],
+    ) -> Result<(f64, Option<Corrections>)> {
+        let TrainOptions { tuner, max_size, precision, .. } = *self.options;
+        let mut bleu = tune(system, dev, tuner, ROUNDS - max_size.map_or(0, |_| ROUNDS_AFTER_PRUNING))?;
+        let sides = [&self.prepared.source, &self.prepared.target];
+        let corrections =
+            (!practice.is_empty()).then(|| Corrections::learn(system, sides, practice)).transpose()?;
+        if let Some(budget) = max_size {
+            let (mut pruned, _) = system.within(budget, precision)?;
+            bleu = tune(&mut pruned, dev, tuner, ROUNDS_AFTER_PRUNING + 1)?;
+            system.set_weights(pruned.weights());
+        }
+        Ok((bleu, corrections))
+    }
+
     fn build(&self, pairs: &[usize]) -> Result<System> {
         let (prepared, options) = (self.prepared, self.options);
         let aligned = Aligned {
@@ -303,7 +288,7 @@ impl Trainer<'_> {
 
 /// Weights that serve as they are, and from which tuning starts.
 fn default_features(hierarchical: bool) -> Vec<Feature> {
-    let mut table = vec![1.1, 1.1, 0.1, 0.2, 0.3, 0.4, 0.0, -0.6, 0.3, 0.3, 0.3, 0.3, 0.5];
+    let mut table = vec![1.1, 1.1, 0.1, 0.2, 0.3, 0.4, 0.0, -0.6, 0.3, 0.3, 0.3, 0.3, 0.5, 0.0];
     table.extend(hierarchical.then_some::<[f32; GAP_SCORES]>([0.3, 0.3, 0.3]).into_iter().flatten());
     let features: [(&str, FeatureKind, &[f32]); 7] = [
         ("WordPenalty0", FeatureKind::WordPenalty, &[-1.25]),

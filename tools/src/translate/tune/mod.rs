@@ -1,5 +1,6 @@
 //! Sets a system's weights for BLEU: translate, merge the N-best lists, optimise, and again.
 
+mod corrections;
 mod mert;
 mod mira;
 mod pool;
@@ -7,6 +8,7 @@ mod smooth;
 
 use anyhow::Result;
 use clap::ValueEnum;
+pub(super) use corrections::Corrections;
 use dunnock_core::translate::layout::GAP;
 use hashbrown::HashSet;
 pub use pool::{Candidate, Pool};

@@ -67,21 +67,42 @@ fn spread(lists: &[Vec<Candidate>], feature: usize) -> f64 {
     }
 }
 
-fn probabilities(list: &[Candidate], weights: &[f32]) -> Vec<f32> {
-    let mut values: Vec<f32> = list.iter().map(|candidate| candidate.score(weights)).collect();
-    let highest = values.iter().copied().fold(f32::MIN, f32::max);
-    values.iter_mut().for_each(|value| *value = libm::expf(*value - highest));
-    let total: f32 = values.iter().sum();
-    values.into_iter().map(|value| value / total).collect()
+/// Turns scores into probabilities.
+fn soften(scores: &mut [f32]) {
+    let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter_mut().for_each(|score| *score = libm::expf(*score - highest));
+    let total: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= total);
 }
 
 /// The slope of the BLEU of the expected statistics.
 fn gradient(lists: &[Vec<Candidate>], weights: &[f32]) -> Vec<f64> {
-    let shares: Vec<Vec<f32>> = lists.iter().map(|list| probabilities(list, weights)).collect();
-    let all = lists.iter().flatten().zip(shares.iter().flatten());
-    let expected = all.fold([1.0; REFERENCE_LENGTH + 1], |sum, (candidate, &share)| {
-        add(sum, &candidate.statistics, share.into())
-    });
+    let statistics = lists.iter().map(|list| list.iter().map(|candidate| &candidate.statistics));
+    let pulls = pulls(statistics, lists.iter().flatten().map(|candidate| candidate.score(weights)).collect());
+    let with_first = lists.iter().flat_map(|list| list.iter().map(|candidate| (candidate, &list[0])));
+    let mut slope = vec![0.0; weights.len()];
+    for ((candidate, first), pull) in with_first.zip(pulls) {
+        let differences = candidate.features.iter().zip(&first.features).map(|(value, first)| value - first);
+        slope
+            .iter_mut()
+            .zip(differences)
+            .for_each(|(slope, difference)| *slope += f64::from(pull * difference));
+    }
+    slope
+}
+
+/// Replaces the score of each candidate of each list by twice the rate at which that BLEU grows with it.
+pub(super) fn pulls<'s, L: ExactSizeIterator<Item = &'s Statistics> + Clone>(
+    lists: impl Iterator<Item = L> + Clone,
+    mut scores: Vec<f32>,
+) -> Vec<f32> {
+    let mut rest = &mut scores[..];
+    let mut shares: Vec<&mut [f32]> =
+        lists.clone().map(|list| rest.split_off_mut(..list.len()).expect("each has a score")).collect();
+    shares.iter_mut().for_each(|shares| soften(shares));
+    let all = lists.clone().flatten().zip(shares.iter().flat_map(|shares| shares.iter()));
+    let expected =
+        all.fold([1.0; REFERENCE_LENGTH + 1], |sum, (statistics, &share)| add(sum, statistics, share.into()));
     // A wide difference rounds off the corner of the brevity penalty.
     let worth: Statistics = std::array::from_fn(|index| {
         let step = 0.005 * expected[index];
@@ -92,22 +113,13 @@ fn gradient(lists: &[Vec<Candidate>], weights: &[f32]) -> Vec<f64> {
         };
         (moved(step) - moved(-step)) / step
     });
-    let gain = |candidate: &Candidate| {
-        candidate.statistics.iter().zip(worth).map(|(count, worth)| count * worth).sum::<f64>()
+    let gain = |statistics: &Statistics| {
+        statistics.iter().zip(worth).map(|(count, worth)| count * worth).sum::<f64>()
     };
-    let mut slope = vec![0.0; weights.len()];
-    for (list, shares) in lists.iter().zip(shares) {
-        let mean: f64 =
-            list.iter().zip(&shares).map(|(candidate, &share)| f64::from(share) * gain(candidate)).sum();
-        for (candidate, share) in list.iter().zip(shares) {
-            let pull = f64::from(share) * (gain(candidate) - mean);
-            let differences = candidate
-                .features
-                .iter()
-                .zip(&list[0].features)
-                .map(|(value, first)| f64::from(value - first));
-            slope.iter_mut().zip(differences).for_each(|(slope, difference)| *slope += pull * difference);
-        }
+    for (list, shares) in lists.zip(shares) {
+        let gains = list.map(gain);
+        let mean: f64 = gains.clone().zip(&*shares).map(|(gain, &share)| f64::from(share) * gain).sum();
+        shares.iter_mut().zip(gains).for_each(|(share, gain)| *share *= (gain - mean) as f32);
     }
-    slope
+    scores
 }
