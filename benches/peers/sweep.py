@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import soundfile
 from common import DUNNOCK, ROOT, Run, data, print_table, run
 
@@ -22,6 +23,7 @@ COMMANDS = [
     "lm export lm.dnk -o lm.arpa",
     "lm import lm.arpa -o imported.dnk",
     "lm interpolate lm.dnk small-lm.dnk --dev test.en -o mixed.dnk",
+    "lm import small-lm.dnk --fast -o fast-lm.dnk",
     "lm score lm.dnk long.en",
     "lm predict small-lm.dnk long.en",
     "info lm.dnk",
@@ -30,11 +32,14 @@ COMMANDS = [
     "mt pair train.fr train.en",
     "eval aer links links",
     "mt train train.fr train.en --tuner none --moses moses -o mt.dnk",
+    "mt train train.fr train.en --max-size 1MB -o tuned.dnk",
     "mt train few.fr few.en --tuner none --hierarchical -o gaps.dnk",
     "mt import moses/moses.ini -o moses.dnk",
     "mt translate mt.dnk test.fr > output",
-    "mt translate mt.dnk test.fr --nbest 10",
     "mt translate gaps.dnk test.fr > other",
+    "mt translate mt.dnk dev.fr --nbest 10 > lists",
+    "mt rescore mt.dnk dev.fr lists --tune dev.en --corpus few.fr few.en -o rescoring.dnk",
+    "mt rescore rescoring.dnk dev.fr lists",
     "mt combine output other test.en --lm lm.dnk",
     "eval meteor test.en output",
     "eval bleu test.en output",
@@ -54,6 +59,12 @@ COMMANDS = [
     "asr transcribe asr.dnk speech.raw > heard",
     "asr align asr.dnk speech.raw heard",
     "asr transcribe commands.dnk speech.raw --stream",
+    "asr train recordings.tsv -o trained.dnk",
+    f"asr adapt recordings.tsv {SPHINX} --grammar {ROOT}/examples/grammars/robot.gram -o adapted.dnk",
+    "asr import --tokens tokens.txt --lm lm.arpa -o ctc.dnk",
+    "asr transcribe ctc.dnk scores.npy",
+    "mt learn-spelling words.dict --dictionary -o spelling.dnk",
+    "mt transliterate spelling.dnk test.en",
     "bundle asr.dnk mt.dnk -o both.dnk",
     "asr interpret both.dnk speech.raw",
 ]
@@ -74,15 +85,26 @@ def fill(folder: Path, share: float) -> None:
         "test.en": english[-3_000:],
         "test.fr": french[-3_000:],
         "short.en": [line for line in english if len(line.split()) <= 25][-1_000:],
+        "words.dict": (EN_US / "cmudict-en-us.dict").read_text().splitlines(keepends=True)[::2],
         "trees": lines("parsing/gum/train.ptb.gz"),
     }
     folder.mkdir()
     for name, text in texts.items():
         (folder / name).write_text("".join(text[: max(20, round(len(text) * share))]))
-    recordings = sorted(data("speech/an4/train").rglob("*.flac"))[: max(2, round(100 * share))]
-    (folder / "speech.raw").write_bytes(
-        b"".join(soundfile.read(path, dtype="int16")[0].tobytes() for path in recordings)
-    )
+    for side, text in {"en": english, "fr": french}.items():
+        (folder / f"dev.{side}").write_text("".join(text[-max(50, round(3_000 * share)) :]))
+    fill_with_speech(folder, share)
+
+
+def fill_with_speech(folder: Path, share: float) -> None:
+    corpus = data("speech/an4/train")
+    rows = (corpus / "transcripts.tsv").read_text().splitlines()[: max(2, round(100 * share))]
+    (folder / "recordings.tsv").write_text("".join(f"{corpus}/{row}\n" for row in rows))
+    samples = (soundfile.read(corpus / row.split("\t")[0], dtype="int16")[0] for row in rows)
+    (folder / "speech.raw").write_bytes(b"".join(recording.tobytes() for recording in samples))
+    scores = sorted(data("speech/ctc-other").glob("*.npy"))[: max(1, round(40 * share))]
+    np.save(folder / "scores.npy", np.concatenate([np.load(path) for path in scores]))
+    (folder / "tokens.txt").write_bytes(data("speech/ctc/tokens.txt").read_bytes())
 
 
 def measure(command: str, folder: Path, *options: str) -> Run:
