@@ -163,3 +163,13 @@ fn nothing_allocates_and_no_damage_causes_a_panic() {
         });
     }
 }
+
+#[test]
+fn an_index_too_large_for_a_cache_is_refused() {
+    let random = &mut Rng::with_seed(1);
+    let line = |_| (0..50).map(|_| format!("w{}", random.u32(..3000))).collect::<Vec<_>>().join(" ");
+    let options = dunnock::lm::TrainOptions { order: 2, ..Default::default() };
+    let ngrams = crate::random::train(&(0..8000).map(line).collect::<Vec<_>>(), &options);
+    let error = with_direct_index(&ngrams.to_model(PackOptions::default()).unwrap()).err().unwrap();
+    assert!(error.to_string().contains("limit of 16000000 bytes"));
+}

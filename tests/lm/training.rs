@@ -133,3 +133,15 @@ fn training_matches_lmplz() {
         assert!(worst / std::f32::consts::LN_10 < 1e-4, "off by {worst}");
     }
 }
+
+#[test]
+fn pruning_pays_no_heed_to_wild_backoff_weights() {
+    // Pruning it once leaves n-grams whose suffixes are missing.
+    let proper = Pruner::new(&trained(4, 2000, 4), |_| true).keep(4000);
+    let pruned = |ngrams: &Ngrams| Pruner::new(ngrams, |_| false).keep(1500).to_model(EXACT).unwrap();
+    for wild in [0.0, 230.0, -230.0] {
+        let mut ngrams = proper.clone();
+        ngrams.orders.iter_mut().for_each(|order| order.backoffs.fill(wild));
+        assert!(pruned(&ngrams).bytes() == pruned(&proper).bytes(), "{wild}");
+    }
+}

@@ -11,20 +11,17 @@ use super::unpack::{Entry, entries};
 use crate::io::ModelFile;
 use crate::pack::Packer;
 
-/// A larger model is far from fitting in any cache, where the index is the slower way.
-const MAX_DIRECT_NGRAMS: usize = 2_000_000;
+/// A larger index is far from fitting in any cache.
+const MAX_BYTES: usize = 16_000_000;
 /// A base far past the end, which spares a lookup its load.
 const NO_ARCS: u32 = 1 << 31;
 const EMPTY: Arc = Arc { context: u32::MAX, node: 0, probability: 0 };
 
-/// The same model with the index that speeds up a small one, at four times the size.
+/// The same model with the index that speeds up a small one, at four or more times the size.
 pub fn with_direct_index(file: &ModelFile) -> Result<ModelFile> {
     let lm = LanguageModel::new(&file.model())?;
     let ngrams: usize = lm.tables().iter().map(|table| table.shape.ngrams as usize).sum();
-    ensure!(
-        ngrams <= MAX_DIRECT_NGRAMS,
-        "--fast is for models of up to {MAX_DIRECT_NGRAMS} n-grams, and this one has {ngrams}"
-    );
+    check_size(ngrams * size_of::<Arc>())?;
     let (mut header, mut contexts, mut words) = (Header::default(), Vec::new(), Vec::new());
     for (level, pair) in lm.tables().windows(2).enumerate() {
         let first = contexts.len() as u32;
@@ -39,7 +36,7 @@ pub fn with_direct_index(file: &ModelFile) -> Result<ModelFile> {
             (word, Arc { context: first + context, node, probability: value.probability })
         }));
     }
-    let arcs = dovetail(words, &mut contexts);
+    let arcs = dovetail(words, &mut contexts)?;
     (header.contexts, header.arcs) = (contexts.len() as u32, arcs.len() as u32);
     let mut packer = Packer::default();
     packer.copy_component(&file.model(), COMPONENT, COMPONENT);
@@ -47,8 +44,16 @@ pub fn with_direct_index(file: &ModelFile) -> Result<ModelFile> {
     packer.finish()
 }
 
+fn check_size(bytes: usize) -> Result<()> {
+    ensure!(
+        bytes <= MAX_BYTES,
+        "the model is too large for --fast, whose index has a limit of {MAX_BYTES} bytes"
+    );
+    Ok(())
+}
+
 /// Sets each context's base so that no two arcs share a slot. Small rows come last, and fill the holes.
-fn dovetail(mut words: Vec<(u32, Arc)>, contexts: &mut [Context]) -> Vec<Arc> {
+fn dovetail(mut words: Vec<(u32, Arc)>, contexts: &mut [Context]) -> Result<Vec<Arc>> {
     words.sort_unstable_by_key(|(word, arc)| (arc.context, *word));
     let mut rows: Vec<_> = words.chunk_by(|a, b| a.1.context == b.1.context).collect();
     rows.sort_by_key(|row| Reverse(row.len().ilog2()));
@@ -63,9 +68,10 @@ fn dovetail(mut words: Vec<(u32, Arc)>, contexts: &mut [Context]) -> Vec<Arc> {
                 start += 1;
             }
             arcs.resize(arcs.len().max(slot(start, row[row.len() - 1].0) + 1), EMPTY);
+            check_size(size_of_val(&*arcs) + size_of_val(contexts))?;
             row.iter().for_each(|&(word, arc)| arcs[slot(start, word)] = arc);
             contexts[row[0].1.context as usize].base = (start as u32).wrapping_sub(row[0].0);
         }
     }
-    arcs
+    Ok(arcs)
 }

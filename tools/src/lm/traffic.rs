@@ -6,11 +6,10 @@
 use std::ops::Range;
 
 use dunnock_core::lm::{BEGIN, END, UNKNOWN};
-use libm::{expf, log};
+use libm::log;
 
 use super::Ngrams;
 use super::flat::{Flat, is_predicted};
-use super::links::LEAST_MASS;
 use crate::io::progress_bar;
 
 /// The words of the text that count. Those before them only forget how it began, and a mean over several keeps
@@ -34,8 +33,6 @@ pub struct Traffic {
 impl Traffic {
     /// Follows the distribution of the longest matching n-gram from one word to the next.
     pub fn new(ngrams: &Ngrams, flat: &Flat) -> Self {
-        let mut backoffs = vec![0.0];
-        backoffs.extend(ngrams.orders.iter().flat_map(|order| &order.backoffs).map(|&backoff| expf(backoff)));
         let words = ngrams.orders.iter().flat_map(|order| &order.words);
         let ends: Vec<u32> =
             (1..).zip(words).filter(|(_, word)| **word == END).map(|(index, _)| index).collect();
@@ -50,7 +47,7 @@ impl Traffic {
             };
             restart(ngrams, &ends, &mut state);
             count(&mut before, &state);
-            draw_word(ngrams, flat, &backoffs, &mut state, &mut next);
+            draw_word(ngrams, flat, &mut state, &mut next);
             count(&mut after, &next);
             std::mem::swap(&mut state, &mut next);
         }
@@ -94,8 +91,8 @@ fn restart(ngrams: &Ngrams, ends: &[u32], state: &mut [f64]) {
 }
 
 /// Sets `next` to the distribution a word after `state`, which is used up.
-fn draw_word(ngrams: &Ngrams, flat: &Flat, backoffs: &[f32], state: &mut [f64], next: &mut [f64]) {
-    let backoff = |index: usize| backoffs.get(index).map_or(1.0, |&backoff| backoff.into());
+fn draw_word(ngrams: &Ngrams, flat: &Flat, state: &mut [f64], next: &mut [f64]) {
+    let backoff = |index: usize| flat.backoffs.get(index).map_or(1.0, |&backoff| backoff.into());
     flat.pass_down(state, backoff);
     for length in 0..ngrams.orders.len() {
         for (context, family) in flat.families(ngrams, length) {
@@ -124,28 +121,19 @@ fn refit(ngrams: &mut Ngrams, flat: &Flat, mut reach: Vec<f64>, mut counts: Vec<
         reach[flat.suffixes[index] as usize] += reach[index];
     }
     for length in (0..ngrams.orders.len()).rev() {
-        let (mut backoffs, mut probabilities) = (Vec::new(), ngrams.orders[length].probabilities.clone());
+        let mut probabilities = ngrams.orders[length].probabilities.clone();
         let (first, words) = (flat.firsts[length + 1], &ngrams.orders[length].words);
         for (context, family) in flat.families(ngrams, length) {
             let own: f64 = counts[family.clone()].iter().sum();
             let spare = if length == 0 { 0.0 } else { (reach[context] - own).max(1e-6 * own) };
-            let leftover = |values: &[f32]| {
-                (1.0 - values[family.clone()].iter().map(|&value| f64::from(value)).sum::<f64>())
-                    .max(LEAST_MASS)
-            };
-            let (total, shortened) = (own + spare + PRIOR, leftover(&flat.lower));
-            reach[flat.suffixes[context] as usize] += spare / shortened;
-            backoffs.push(log((spare + PRIOR * leftover(&flat.probabilities)) / total / shortened) as f32);
+            let (total, sample) = (own + spare + PRIOR, spare / flat.shortened(family.clone()));
+            reach[flat.suffixes[context] as usize] += sample;
             for index in family.filter(|index| is_predicted(ngrams, words[index - first])) {
                 let count = counts[index] + PRIOR * f64::from(flat.probabilities[index]);
                 probabilities[index - first] = log((count / total).max(1e-99)) as f32;
-                counts[flat.suffixes[index] as usize] += spare / shortened * f64::from(flat.lower[index]);
+                counts[flat.suffixes[index] as usize] += sample * f64::from(flat.lower[index]);
             }
         }
         ngrams.orders[length].probabilities = probabilities;
-        ngrams.orders[..length]
-            .last_mut()
-            .into_iter()
-            .for_each(|below| below.backoffs = std::mem::take(&mut backoffs));
     }
 }

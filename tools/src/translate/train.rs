@@ -92,6 +92,8 @@ pub struct Report {
     pub pairs: PairCounts,
     /// How many pairs it tuned on, and their BLEU in the last round, before any corrections.
     pub tuning: Option<(usize, f64)>,
+    /// How many sentences it learned corrections from.
+    pub practised: usize,
     /// What the rescorer gained on those pairs.
     pub rescoring: Option<Gain>,
 }
@@ -125,7 +127,10 @@ pub fn train(text: &TrainingText, options: &TrainOptions) -> Result<(System, Rep
     );
     let (mut system, report) = match dev.source.len() >= MIN_DEV {
         true => trainer.tuned_system(&text.corpus, &training, &dev)?,
-        false => (trainer.build(&all)?, Report { pairs: prepared.counts, tuning: None, rescoring: None }),
+        false => (
+            trainer.build(&all)?,
+            Report { pairs: prepared.counts, tuning: None, practised: 0, rescoring: None },
+        ),
     };
     let transliterator = match text.spellings.is_empty() {
         true => transliterate::from_phrase_table(&system.table)?,
@@ -184,7 +189,12 @@ impl Trainer<'_> {
         system.attachments.extend(rescorer.map(Arc::new));
         Ok((
             system,
-            Report { pairs: self.prepared.counts, tuning: Some((dev.source.len(), bleu)), rescoring },
+            Report {
+                pairs: self.prepared.counts,
+                tuning: Some((dev.source.len(), bleu)),
+                practised: practice.len(),
+                rescoring,
+            },
         ))
     }
 

@@ -6,12 +6,16 @@
 
 use core::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x32, i16x32, i32x16};
+
 use super::Pair;
 use super::layout::{
     EDGE, EMBEDDING, FARTHEST_JUMP, FRACTION_BITS, HIDDEN, HISTORY, JUMPS, REACH, SLOTS, UNKNOWN, VIEWS,
 };
 use super::math::{exp_minus, ln};
 use crate::format::take;
+use crate::kernel::VECTORS;
 use crate::{Result, dispatch};
 
 /// The bits after the point in the hidden units.
@@ -102,9 +106,19 @@ pub(super) struct Network<'m> {
 }
 
 #[inline(always)]
-fn dot<const N: usize>(weights: &[i8; N], values: &[i16; N]) -> i32 {
-    let products = weights.iter().zip(values).map(|(&weight, &value)| i32::from(weight) * i32::from(value));
-    products.fold(0, i32::wrapping_add)
+fn dot<V: Simd, const N: usize>(simd: V, weights: &[i8; N], values: &[i16; N]) -> i32 {
+    const { assert!(N.is_multiple_of(32)) };
+    if !VECTORS {
+        let products =
+            weights.iter().zip(values).map(|(&weight, &value)| i32::from(weight) * i32::from(value));
+        return products.fold(0, i32::wrapping_add);
+    }
+    let mut sums = i32x16::splat(simd, 0);
+    for (weights, values) in weights.as_chunks().0.iter().zip(values.as_chunks().0) {
+        let (low, high) = i8x32::load_array_ref(simd, weights).widen();
+        sums += low.combine(high).pairwise_dot_product(i16x32::load_array_ref(simd, values));
+    }
+    sums.reduce_sum()
 }
 
 impl<'m> Network<'m> {
@@ -123,35 +137,35 @@ impl<'m> Network<'m> {
 
     /// The log probabilities of the word and of the jump, with 16 bits after the point.
     pub fn answer(&self, question: &Question) -> [i32; 2] {
-        dispatch!(_ => {
-            let (hidden, mut sums) = (self.hidden_units(question), [0i32; 2]);
+        dispatch!(simd => {
+            let (hidden, mut sums) = (self.hidden_units(simd, question), [0i32; 2]);
             for (index, choice) in question.choices(self.words).into_iter().enumerate() {
-                sums[index / 2] = sums[index / 2].saturating_add(self.choose(&hidden, choice));
+                sums[index / 2] = sums[index / 2].saturating_add(self.choose(simd, &hidden, choice));
             }
             sums
         })
     }
 
     #[inline(always)]
-    fn hidden_units(&self, question: &Question) -> [i16; HIDDEN] {
+    fn hidden_units<V: Simd>(&self, simd: V, question: &Question) -> [i16; HIDDEN] {
         let mut input = [0; SLOTS * EMBEDDING];
         for (slot, index) in input.as_chunks_mut().0.iter_mut().zip(question.embeddings(self.words)) {
             *slot = self.embeddings.get(index).unwrap_or(&[0; EMBEDDING]).map(i16::from);
         }
         let mut units = [1 << HIDDEN_BITS; HIDDEN];
         for (unit, row) in units.iter_mut().zip(self.hidden).skip(1) {
-            let sum = dot(row, &input) >> (FRACTION_BITS[0] + FRACTION_BITS[1] - HIDDEN_BITS);
+            let sum = dot(simd, row, &input) >> (FRACTION_BITS[0] + FRACTION_BITS[1] - HIDDEN_BITS);
             *unit = sum.clamp(0, i16::MAX.into()) as i16;
         }
         units
     }
 
     #[inline(always)]
-    fn choose(&self, hidden: &[i16; HIDDEN], (rows, right): (Range<usize>, usize)) -> i32 {
+    fn choose<V: Simd>(&self, simd: V, hidden: &[i16; HIDDEN], (rows, right): (Range<usize>, usize)) -> i32 {
         let (mut scores, mut best) = ([0; WIDEST], i32::MIN);
         let outputs = self.outputs.get(rows.clone()).unwrap_or_default();
         for (score, row) in scores.iter_mut().zip(outputs) {
-            *score = dot(row, hidden) << (16 - HIDDEN_BITS - FRACTION_BITS[2]);
+            *score = dot(simd, row, hidden) << (16 - HIDDEN_BITS - FRACTION_BITS[2]);
             best = best.max(*score);
         }
         let mut sum = 0;

@@ -159,6 +159,9 @@ impl Train {
             None if self.tuner == Tuner::None => {}
             None => eprintln!("too few pairs to tune on: the default weights stand"),
         }
+        if report.practised > 0 {
+            eprintln!("learned corrections from {} sentences; that BLEU is without both", report.practised);
+        }
         if let Some(gain) = report.rescoring {
             eprintln!("rescoring raises their BLEU from {:.2} to {:.2}", gain.before, gain.after);
         }
