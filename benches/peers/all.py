@@ -1,7 +1,8 @@
 """Prints every table of docs/performance.md, with the peers in the same run: all.py [SCRIPT...]
 
-It takes over an hour, and needs an idle machine. Each script says at its top what it needs; one that lacks
-something is reported at the end, and the others still run. LM_FOLDER is the argument of lm.py.
+It takes about an hour, and needs an idle machine. Each script says at its top what it needs; one that lacks
+something is reported at the end, and the others still run. LM_FOLDER is the argument of lm.py, and DUNNOCK_BUILD may
+name a folder with the release build.
 """
 
 import os
@@ -16,7 +17,8 @@ HERE = Path(__file__).resolve().parent
 
 def main() -> None:
     scripts = sys.argv[1:] or sorted(path.stem for path in HERE.glob("*.py") if path.stem not in ("all", "common"))
-    subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
+    if "DUNNOCK_BUILD" not in os.environ:
+        subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
     failed = []
     for script in scripts:
         print(f"## {script}\n", flush=True)
