@@ -1,11 +1,13 @@
 """The rest of the translation toolkit: toolkit.py [SECTION...], where SECTIONS below has the names.
 
-MOSES2 names the peer for `hierarchical`. `meteor` needs nltk, and `neural` needs torch and transformers.
+MOSES2 names the peer for `hierarchical`. `meteor` needs nltk, and `neural` needs torch and transformers,
+here or in the Python that DUNNOCK_TORCH_PYTHON names.
 """
 
 import gzip
 import itertools
 import json
+import os
 import random
 import re
 import sys
@@ -94,7 +96,8 @@ def neural() -> None:
     paths = [*files(task, task[3], "raw"), *files(task, task[4], "raw")]
     dev, dev_reference, test, reference = (saved("\n".join(lines(file)[::4])) for file in paths)
     lists = [output(path, source, "--nbest", 5) for source in (dev, test)]
-    scores = [saved(run([sys.executable, ROOT / "examples/neural_scores.py"], nbest).stdout) for nbest in lists]
+    python = os.environ.get("DUNNOCK_TORCH_PYTHON", sys.executable)
+    scores = [saved(run([python, ROOT / "examples/neural_scores.py"], nbest).stdout) for nbest in lists]
     tuned = saved("")
     dunnock("mt", "rescore", path, dev, lists[0], "--scores", scores[0], "--tune", dev_reference, "-o", tuned)
     chosen = saved(dunnock("mt", "rescore", tuned, test, lists[1], "--scores", scores[1]).stdout)
