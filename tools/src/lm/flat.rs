@@ -19,7 +19,7 @@ pub struct Flat {
     pub firsts: Vec<usize>,
     /// Each n-gram's longest proper suffix that is an n-gram too.
     pub suffixes: Vec<u32>,
-    /// The probability of its last word, which is zero for one that is never predicted.
+    /// The probability of its last word, which is zero if that is never predicted.
     pub probabilities: Vec<f32>,
     /// The same without the first word of its context.
     pub lower: Vec<f32>,

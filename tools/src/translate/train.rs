@@ -174,10 +174,15 @@ impl Trainer<'_> {
         let (seen, practice) = hold_back(training, &self.groups);
         let mut system = self.build(&seen)?;
         let (bleu, corrections) = self.tune(&mut system, dev, &practice)?;
-        let lines = training.iter().map(|&pair| self.prepared.lines[pair]);
-        let rescorer =
-            self.options.rescore.then(|| rescorer(&system, &corpus.subset(lines), dev, self.options));
-        let (rescorer, rescoring) = rescorer.transpose()?.unzip();
+        let lines = || training.iter().map(|&pair| self.prepared.lines[pair]);
+        let learn_rescorer = |system: &System| {
+            self.options
+                .rescore
+                .then(|| rescorer(system, &corpus.subset(lines()), dev, self.options))
+                .transpose()
+        };
+        // A rescorer is best tuned on the system that it will serve, unless that has seen `dev`.
+        let early = (training.len() < self.links.len()).then(|| learn_rescorer(&system)).transpose()?;
         if seen.len() < self.links.len() {
             let weights = system.weights();
             drop(system);
@@ -186,6 +191,7 @@ impl Trainer<'_> {
             system.set_weights(weights);
             corrections.iter().for_each(|corrections| corrections.apply(&mut system));
         }
+        let (rescorer, rescoring) = early.map_or_else(|| learn_rescorer(&system), Ok)?.unzip();
         system.attachments.extend(rescorer.map(Arc::new));
         Ok((
             system,

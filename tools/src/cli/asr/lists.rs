@@ -7,7 +7,7 @@ use dunnock_core::Error;
 use dunnock_core::speech::grammar::Grammar;
 use dunnock_core::speech::listener::{ListEntry, MAX_LIST_ENTRIES};
 
-use crate::io::TextReader;
+use crate::io::{TextReader, tab_fields};
 
 /// The list, text and phones of each entry.
 pub struct Lists(Vec<[String; 3]>);
@@ -26,7 +26,8 @@ impl Lists {
             ensure!(known, "the model has no list {list}; import it with --list");
             let mut reader = TextReader::open(Path::new(path))?;
             while reader.advance()? {
-                let line = reader.line().trim();
+                let fields = tab_fields(reader.line().trim()).join("\t");
+                let line = fields.trim();
                 let (text, phones) =
                     line.split_once('\t').map_or((line, ""), |(text, phones)| (text.trim(), phones));
                 match check(&ListEntry { list, text, phones }) {
