@@ -39,7 +39,7 @@ mod linux {
 
     const LARGE: usize = 2 << 20;
     const PAGE: usize = 4096;
-    const WATCH_INTERVAL: Duration = Duration::from_millis(2);
+    const WATCH_INTERVAL: Duration = Duration::from_micros(500);
 
     struct Arrays {
         limit: usize,
@@ -129,7 +129,7 @@ mod linux {
     fn watch() {
         while let Some(resident) = resident_bytes() {
             let arrays = arrays();
-            if resident > arrays.limit / 4 * 3 {
+            if resident > arrays.limit / 8 * 7 {
                 for array in &arrays.on_disk {
                     // SAFETY: the mapping is shared, so its contents stay in the file.
                     let _ = unsafe { array.unchecked_advise(UncheckedAdvice::DontNeed) };
