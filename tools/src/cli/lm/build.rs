@@ -25,7 +25,7 @@ struct Output {
     /// Add the index that makes `lm predict` fast
     #[arg(long)]
     predict: bool,
-    /// Add the index that makes a small model two or three times as fast, at four or more times the size
+    /// Add the index that makes a small model up to three times as fast, at four or more times the size
     #[arg(long, conflicts_with = "max_size")]
     fast: bool,
     /// Write the model as ARPA too, pruned but not quantised
