@@ -89,6 +89,7 @@ fn failures_leave_nothing_behind() {
     scratch
         .dunnock("lm import m.arpa -o m.dnk --max-size 100", &[], "")
         .fails_with("the smallest that works is");
+    scratch.dunnock("lm train absent -o m.dnk --max-size 2", &[], "").fails_with("give a unit");
     scratch.dunnock("lm import m.arpa -o m.arpa", &[], "").fails_with("both an input and an output");
     scratch.dunnock("lm import m.arpa -o no/m.dnk", &[], "").fails_with("cannot write no/m.dnk");
     scratch.dunnock("lm score m.arpa", &[], "").fails_with("m.arpa: not a Dunnock model");

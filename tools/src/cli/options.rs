@@ -1,13 +1,13 @@
 //! What several commands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
 use dunnock_core::workspace::Memory;
 use indicatif::DecimalBytes;
 
-use crate::io::ModelFile;
+use crate::io::{ModelFile, check_output};
 
 /// The value of `--scoring`.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -42,6 +42,16 @@ pub fn byte_size(text: &str) -> Result<usize, String> {
     usize::try_from(bytes).map_err(|error| error.to_string())
 }
 
+/// Parses `--max-size`. A number that small lacks its unit, and would be refused only after training.
+pub fn model_size(text: &str) -> Result<usize, String> {
+    let bytes = byte_size(text)?;
+    if bytes < 100 {
+        Err(format!("no model fits in {bytes} bytes; give a unit, as in 2MB"))
+    } else {
+        Ok(bytes)
+    }
+}
+
 /// A workspace of `size` bytes for each thread.
 pub fn workspaces(size: usize) -> Vec<Box<Memory>> {
     (0..rayon::current_num_threads()).map(|_| Box::new_uninit_slice(size)).collect()
@@ -53,10 +63,43 @@ pub fn save(file: &ModelFile, path: &Path) -> Result<()> {
     eprintln!("wrote {} ({})", path.display(), DecimalBytes(file.bytes().len() as u64));
     for (engine, facts) in super::info::engines(&file.model())? {
         if let Some(bytes) = facts.get("workspace_bytes") {
+            let engine = if facts.get("of_letters").is_some() { "transliterator" } else { &engine };
             eprintln!("{engine} workspace: {bytes} bytes");
         }
     }
     Ok(())
+}
+
+/// The options of the commands that write an n-gram model or a translator.
+#[derive(clap::Args)]
+pub struct ModelOutput {
+    /// The model to write
+    #[arg(short, long, value_name = "MODEL")]
+    pub output: PathBuf,
+    /// Keep every value and every feature as it is, at about three times the size
+    #[arg(long)]
+    pub exact: bool,
+    /// Prune to this size, such as 2MB
+    #[arg(long, value_name = "SIZE", value_parser = model_size)]
+    pub max_size: Option<usize>,
+    #[command(flatten)]
+    memory: MemoryLimit,
+}
+
+impl ModelOutput {
+    /// Sets the memory limit, and checks that the model and the `others` can be written without harm to `inputs`.
+    pub fn prepare<'p>(
+        &self,
+        others: impl IntoIterator<Item = PathBuf>,
+        inputs: impl IntoIterator<Item = &'p PathBuf> + Clone,
+    ) -> Result<()> {
+        self.memory.apply()?;
+        check_output(&self.output, inputs.clone())?;
+        others.into_iter().try_for_each(|other| {
+            check_output(&other, inputs.clone())?;
+            check_output(&other, [&self.output])
+        })
+    }
 }
 
 /// The `--memory` option of the commands that train.

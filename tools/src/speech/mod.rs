@@ -12,6 +12,7 @@ pub mod grammar;
 mod import;
 mod import_commands;
 mod keywords;
+mod matrix;
 mod narrow_band;
 mod pack_chains;
 mod pack_lexicon;

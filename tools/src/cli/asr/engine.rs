@@ -42,25 +42,35 @@ pub trait Engine {
     }
 }
 
-impl<S: Number> Engine for Recognizer<'_, S> {
-    fn reset(&mut self) {
-        self.reset();
-    }
+/// The engines that end an utterance alike. `$add` takes the result of one, and `$words` has its words.
+macro_rules! utterance_engine {
+    ($engine:ident, $add:ident, $own:ident => $words:expr) => {
+        impl<S: Number> Engine for $engine<'_, S> {
+            fn reset(&mut self) {
+                self.reset();
+            }
 
-    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
-        let Some(block) = block else {
-            self.finish()?;
-            transcript.add(self);
-            return Ok(false);
-        };
-        Ok(self.feed(block)?.then(|| transcript.add(self)).is_some())
-    }
+            fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
+                let Some(block) = block else {
+                    self.finish()?;
+                    transcript.$add(self);
+                    return Ok(false);
+                };
+                Ok(self.feed(block)?.then(|| transcript.$add(self)).is_some())
+            }
 
-    fn so_far(&mut self) -> Vec<&str> {
-        self.partial();
-        self.words(0).map(|word| word.text).collect()
-    }
+            fn so_far(&mut self) -> Vec<&str> {
+                self.partial();
+                let $own = &*self;
+                $words.words(0).map(|word| word.text).collect()
+            }
+        }
+    };
 }
+
+utterance_engine!(Recognizer, add, recognizer => recognizer);
+utterance_engine!(CtcDecoder, add_decoded, decoder => decoder);
+utterance_engine!(Interpreter, add_interpreted, interpreter => interpreter.recognizer());
 
 impl<S: Number> Engine for Listener<'_, S> {
     fn reset(&mut self) {
@@ -78,45 +88,5 @@ impl<S: Number> Engine for Listener<'_, S> {
     /// A command that may yet be rejected is not shown.
     fn so_far(&mut self) -> Vec<&str> {
         Vec::new()
-    }
-}
-
-impl<S: Number> Engine for CtcDecoder<'_, S> {
-    fn reset(&mut self) {
-        self.reset();
-    }
-
-    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
-        let Some(block) = block else {
-            self.finish()?;
-            transcript.add_decoded(self);
-            return Ok(false);
-        };
-        Ok(self.feed(block)?.then(|| transcript.add_decoded(self)).is_some())
-    }
-
-    fn so_far(&mut self) -> Vec<&str> {
-        self.partial();
-        self.words(0).map(|word| word.text).collect()
-    }
-}
-
-impl<S: Number> Engine for Interpreter<'_, S> {
-    fn reset(&mut self) {
-        self.reset();
-    }
-
-    fn hear(&mut self, block: Option<&mut &[f32]>, transcript: &mut Transcript) -> Result<bool> {
-        let Some(block) = block else {
-            self.finish()?;
-            transcript.add_interpreted(self);
-            return Ok(false);
-        };
-        Ok(self.feed(block)?.then(|| transcript.add_interpreted(self)).is_some())
-    }
-
-    fn so_far(&mut self) -> Vec<&str> {
-        self.partial();
-        self.recognizer().words(0).map(|word| word.text).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::cli::options::{byte_size, save};
+use crate::cli::options::{model_size, save};
 use crate::io::{ModelFile, check_output};
 use crate::lm::Ngrams;
 use crate::pack::Packer;
@@ -53,7 +53,7 @@ pub struct Target {
     no_list_dict: bool,
     /// Prune n-grams, or merge the Gaussians of commands and keywords, until the model fits [default: 22MB for
     /// dictation from audio without --exact]
-    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
+    #[arg(long, value_name = "SIZE", value_parser = model_size)]
     max_size: Option<usize>,
     /// Under --max-size, keep what commands and keywords need for 8 kHz audio
     #[arg(long, conflicts_with_all = DICTATION)]

@@ -22,19 +22,19 @@ pub struct SearchOptions {
     /// Also give the next best texts, N in all, which implies --json. An interpreter weighs this many
     #[arg(long, value_name = "N", conflicts_with = "srt", value_parser = clap::value_parser!(u32).range(1..=MAX_NBEST.into()))]
     pub nbest: Option<u32>,
-    /// Drop paths this far behind the best, in nats
+    /// Drop paths this far behind the best, in nats [default: 90, or 10 for CTC scores]
     #[arg(long)]
     beam: Option<f32>,
-    /// The same for paths that end a word
+    /// The same for paths that end a word [default: two thirds of --beam]
     #[arg(long, value_name = "BEAM")]
     word_beam: Option<f32>,
-    /// Keep about this many phone HMMs, or paths through CTC scores, at most
+    /// Keep about this many phone HMMs, or paths through CTC scores, at most [default: 3000 for dictation, 48 for CTC scores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_ACTIVE.into()))]
     max_active: Option<u32>,
-    /// What the language model's scores are multiplied by
+    /// What the language model's scores are multiplied by [default: 7, or 0.5 for CTC scores]
     #[arg(long, value_name = "WEIGHT")]
     lm_weight: Option<f32>,
-    /// Added to the score for each word, in nats
+    /// Added to the score for each word, in nats [default: -9, or -0.5 for CTC scores]
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     word_score: Option<f32>,
     /// The silence that ends an utterance, at least 200
@@ -49,10 +49,10 @@ pub struct SearchOptions {
     /// For CTC scores: words or phrases to favour, one on each line
     #[arg(long, value_name = "FILE")]
     hot_words: Option<PathBuf>,
-    /// Added to the score for each of those words, in nats
+    /// Added to the score for each of those words, in nats [default: 4]
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true, requires = "hot_words")]
     hot_word_score: Option<f32>,
-    /// For CTC scores: the score of a word that the language model lacks
+    /// For CTC scores: the score of a word that the language model lacks [default: -12]
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     unknown_score: Option<f32>,
     /// For an interpreter: what a translation's score is multiplied by, beside the recogniser's

@@ -6,22 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use dunnock_core::lm::COMPONENT;
 
-use crate::cli::options::{MemoryLimit, byte_size, save};
+use crate::cli::options::{ModelOutput, save};
 use crate::io::{TextReader, check_output};
 use crate::lm::{self, Corpus, Mixture, Ngrams, PackOptions, TrainOptions, arpa};
 use crate::pack::Packer;
 
 #[derive(clap::Args)]
 struct Output {
-    /// The model to write
-    #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
-    /// Keep every value as it is, at three times the size
-    #[arg(long)]
-    exact: bool,
-    /// Prune to this size, such as 2MB
-    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
-    max_size: Option<usize>,
+    #[command(flatten)]
+    model: ModelOutput,
     /// Add the index that makes `lm predict` fast
     #[arg(long)]
     predict: bool,
@@ -31,23 +24,17 @@ struct Output {
     /// Write the model as ARPA too, pruned but not quantised
     #[arg(long, value_name = "FILE")]
     arpa: Option<PathBuf>,
-    #[command(flatten)]
-    memory: MemoryLimit,
 }
 
 impl Output {
-    fn prepare<'p>(&'p self, inputs: impl IntoIterator<Item = &'p PathBuf> + Clone) -> Result<()> {
-        self.memory.apply()?;
-        check_output(&self.output, inputs.clone())?;
-        self.arpa
-            .iter()
-            .try_for_each(|arpa| check_output(arpa, inputs.clone().into_iter().chain([&self.output])))
+    fn prepare<'p>(&self, inputs: impl IntoIterator<Item = &'p PathBuf> + Clone) -> Result<()> {
+        self.model.prepare(self.arpa.clone(), inputs)
     }
 
     fn write(&self, mut ngrams: Ngrams) -> Result<()> {
-        let options = PackOptions { exact: self.exact, successors: self.predict };
+        let options = PackOptions { exact: self.model.exact, successors: self.predict };
         let mut packer = Packer::default();
-        match self.max_size {
+        match self.model.max_size {
             Some(budget) => (ngrams, packer) = ngrams.pack_within(budget, &packer, COMPONENT, options)?,
             None => ngrams.pack(&mut packer, COMPONENT, options)?,
         }
@@ -60,7 +47,7 @@ impl Output {
         let kept = self.arpa.as_ref().map(|path| (ngrams, path));
         let file = if self.fast { lm::with_direct_index(&packer.finish()?)? } else { packer.finish()? };
         kept.map_or(Ok(()), |(ngrams, path)| arpa::write_file(&ngrams, path))?;
-        save(&file, &self.output)
+        save(&file, &self.model.output)
     }
 }
 

@@ -6,50 +6,33 @@ use anyhow::{Result, bail};
 use clap::value_parser;
 
 use crate::align::{self, AlignOptions};
-use crate::cli::options::{MemoryLimit, byte_size, save};
+use crate::cli::options::{ModelOutput, save};
 use crate::documents;
-use crate::io::{Lines, TextReader, check_output};
+use crate::io::{Lines, TextReader};
 use crate::text::NameList;
 use crate::translate::moses::{self, Ini};
 use crate::translate::transliterate::Spellings;
 use crate::translate::tune::Tuner;
 use crate::translate::{ParallelText, Precision, System, TrainOptions, TrainingText, train};
 
-#[derive(clap::Args)]
-struct Output {
-    /// The model to write
-    #[arg(short, long, value_name = "MODEL")]
-    output: PathBuf,
-    /// Keep every value and every feature as it is
-    #[arg(long)]
-    exact: bool,
-    /// Prune phrases and n-grams to this size, such as 2MB
-    #[arg(long, value_name = "SIZE", value_parser = byte_size)]
-    max_size: Option<usize>,
-    #[command(flatten)]
-    memory: MemoryLimit,
+fn precision(output: &ModelOutput, usual: Precision) -> Precision {
+    if output.exact { Precision::Exact } else { usual }
 }
 
-impl Output {
-    fn precision(&self, usual: Precision) -> Precision {
-        if self.exact { Precision::Exact } else { usual }
-    }
-
-    /// Writes the model, after `inspect` has seen what is left of the system.
-    fn write(
-        &self,
-        system: System,
-        precision: Precision,
-        inspect: impl FnOnce(&System) -> Result<()>,
-    ) -> Result<()> {
-        let (system, packer) = match self.max_size {
-            Some(budget) => system.within(budget, precision)?,
-            None => system.to_packer(precision).map(|packer| (system, packer))?,
-        };
-        inspect(&system)?;
-        drop(system);
-        save(&packer.finish()?, &self.output)
-    }
+/// Writes the model, after `inspect` has seen what is left of the system.
+fn write(
+    output: &ModelOutput,
+    system: System,
+    precision: Precision,
+    inspect: impl FnOnce(&System) -> Result<()>,
+) -> Result<()> {
+    let (system, packer) = match output.max_size {
+        Some(budget) => system.within(budget, precision)?,
+        None => system.to_packer(precision).map(|packer| (system, packer))?,
+    };
+    inspect(&system)?;
+    drop(system);
+    save(&packer.finish()?, &output.output)
 }
 
 #[derive(clap::Args)]
@@ -57,16 +40,15 @@ pub struct Import {
     /// A moses.ini that names text tables and an ARPA file
     ini: PathBuf,
     #[command(flatten)]
-    output: Output,
+    output: ModelOutput,
 }
 
 impl Import {
     pub fn run(self) -> Result<()> {
-        self.output.memory.apply()?;
         let ini = Ini::read(&self.ini)?;
-        check_output(&self.output.output, ini.files().chain([&self.ini]))?;
+        self.output.prepare([], ini.files().chain([&self.ini]))?;
         let usual = if self.output.max_size.is_some() { Precision::Folded } else { Precision::Quantised };
-        self.output.write(ini.load()?, self.output.precision(usual), |_| Ok(()))
+        write(&self.output, ini.load()?, precision(&self.output, usual), |_| Ok(()))
     }
 }
 
@@ -124,21 +106,19 @@ pub struct Train {
     #[arg(long, value_name = "FOLDER")]
     moses: Option<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    output: ModelOutput,
 }
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        self.output.memory.apply()?;
-        let inputs = || {
-            self.corpus.iter().chain(&self.dev).chain(&self.mono).chain(&self.spellings).chain(&self.names)
-        };
+        let inputs =
+            self.corpus.iter().chain(&self.dev).chain(&self.mono).chain(&self.spellings).chain(&self.names);
         let exported = self
             .moses
             .iter()
             .filter(|folder| folder.exists())
             .flat_map(|folder| moses::FILES.map(|name| folder.join(name)));
-        exported.chain([self.output.output.clone()]).try_for_each(|path| check_output(&path, inputs()))?;
+        self.output.prepare(exported, inputs)?;
         let options = TrainOptions {
             tokenized: self.tokenized,
             align: AlignOptions { model: self.aligner, ..AlignOptions::default() },
@@ -148,7 +128,7 @@ impl Train {
             distortion_limit: self.distortion_limit.into(),
             tuner: self.tuner,
             max_size: self.output.max_size,
-            precision: self.output.precision(Precision::Folded),
+            precision: precision(&self.output, Precision::Folded),
             hierarchical: self.hierarchical,
             rescore: self.rescore,
         };
@@ -165,7 +145,7 @@ impl Train {
         if let Some(gain) = report.rescoring {
             eprintln!("rescoring raises their BLEU from {:.2} to {:.2}", gain.before, gain.after);
         }
-        self.output.write(system, options.precision, |system| {
+        write(&self.output, system, options.precision, |system| {
             self.moses.iter().try_for_each(|folder| moses::export(system, folder))
         })
     }

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::counts::Moments;
-use crate::speech::narrow_band::{Matrix, dot, product, solve, transpose};
+use crate::speech::matrix::{Matrix, dot, product, solve, transpose};
 
 const ROUNDS: usize = 12;
 /// A state's covariance is drawn toward the average one as if by this many frames.

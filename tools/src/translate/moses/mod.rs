@@ -21,7 +21,7 @@ pub fn import(path: &Path) -> Result<System> {
 
 impl Ini {
     /// The files that it names.
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> + Clone {
         [Some(&self.table), self.reordering.as_ref().map(|reordering| &reordering.0), self.lm.as_ref()]
             .into_iter()
             .flatten()
