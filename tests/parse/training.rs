@@ -110,9 +110,11 @@ fn one_small_latent_grammar_is_already_accurate() {
     let words = trees
         .iter()
         .flat_map(|tree| tree.tagged_words().into_iter().flat_map(|(word, _)| [word, " "]).chain(["\n"]));
-    scratch.write(
-        "trees",
-        scratch.dunnock("grammar parse m.dnk --tokenized", &[], &words.collect::<String>()).ok(),
-    );
+    let words: String = words.collect();
+    let [float, fixed] = ["f32", "fixed"].map(|scoring| {
+        scratch.dunnock(&format!("grammar parse m.dnk --tokenized --scoring {scoring}"), &[], &words).ok()
+    });
+    assert!(float.lines().zip(fixed.lines()).filter(|pair| pair.0 == pair.1).count() >= 398);
+    scratch.write("trees", float);
     assert!(f1(&scratch, &gold, "") > 79.0);
 }

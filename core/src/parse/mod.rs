@@ -33,6 +33,7 @@ mod real;
 mod rescore;
 mod semiring;
 mod sentence;
+mod soft;
 mod tags;
 mod waiting;
 

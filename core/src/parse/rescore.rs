@@ -119,26 +119,26 @@ impl<'a, S: ParseScore> Pass<'a, S> {
         if scale <= S::FAINTEST {
             return;
         }
-        let mut total = Self::NO_VECTOR;
+        let mut sums = S::Real::NO_SUMS;
         for branch in branches {
             let ([left, right], own) = self.scale_of(branch);
             if own <= S::FAINTEST {
                 continue;
             }
-            let (left, right, mut sums) = (&self.inside[left], &self.inside[right], [Self::NO_VECTOR; 2]);
-            // Taking turns between two sums halves the wait for each addition.
+            let (left, right, factor) =
+                (&self.inside[left], &self.inside[right], S::Real::from_score(own.minus(scale)));
             for row in self.rows_of(branch) {
                 let both = left[usize::from(row.left) % SUBCATEGORIES]
                     .times(right[usize::from(row.right) % SUBCATEGORIES]);
-                let weights = S::Real::squares(simd, &row.roots);
-                sums = [
-                    sums[1],
-                    S::Real::add_scaled(simd, sums[0], weights, both.times(S::Real::from_half(row.scale))),
-                ];
+                S::Real::add_row(
+                    simd,
+                    &mut sums,
+                    &row.roots,
+                    both.times(factor.times(S::Real::from_half(row.scale))),
+                );
             }
-            let sum = S::Real::add_scaled(simd, sums[0], sums[1], S::Real::ONE);
-            total = S::Real::add_scaled(simd, total, sum, S::Real::from_score(own.minus(scale)));
         }
+        let total = S::Real::total(simd, sums);
         let mass = S::Real::dot(simd, total, [S::Real::ONE; SUBCATEGORIES]).score();
         if mass > S::from_fixed(Fixed(-70 << Fixed::FRACTION_BITS)) {
             self.inside[at] =
@@ -152,7 +152,7 @@ impl<'a, S: ParseScore> Pass<'a, S> {
     fn spread<V: Simd>(&mut self, simd: V, at: usize, least: S::Real, voters: i32) {
         let (head, outside, scale) = (self.heads[at], self.outside[at], self.scales[at]);
         let alive = scale > S::FAINTEST && S::Real::dot(simd, outside, self.inside[at]) > least;
-        let (first, mut kept) = (head.first as usize, 0);
+        let (first, mut kept, outside) = (head.first as usize, 0, S::Real::align(simd, outside));
         for index in first..first + if alive { head.count as usize } else { 0 } {
             let mut branch = self.branches[index];
             let (children, own) = self.scale_of(&branch);
@@ -162,8 +162,7 @@ impl<'a, S: ParseScore> Pass<'a, S> {
             let (left, right) = (&self.inside[children[0]], &self.inside[children[1]]);
             let (mut to_left, mut to_right) = (Self::NO_VECTOR, Self::NO_VECTOR);
             for row in self.rows_of(&branch) {
-                let share = S::Real::dot(simd, S::Real::squares(simd, &row.roots), outside)
-                    .times(S::Real::from_half(row.scale));
+                let share = S::Real::dot_row(simd, &outside, &row.roots).times(S::Real::from_half(row.scale));
                 let (b, c) = (usize::from(row.left) % SUBCATEGORIES, usize::from(row.right) % SUBCATEGORIES);
                 to_left[b] = to_left[b].plus(share.times(right[c]));
                 to_right[c] = to_right[c].plus(share.times(left[b]));

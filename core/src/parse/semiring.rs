@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 use zerocopy::little_endian::U64;
 
 use super::layout::{Chain, Rule, Ways};
-use super::real::{Real, Soft};
+use super::real::Real;
+use super::soft::Soft;
 use crate::format::Plain;
 use crate::hmm::LogScore;
 use crate::{Fixed, Score};
