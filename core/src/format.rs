@@ -15,8 +15,8 @@ compile_error!("models are little-endian and used in place");
 
 /// The first bytes of every model. The line ends reveal a transfer in text mode.
 pub const MAGIC: [u8; 8] = *b"\x89DNK\r\n\x1a\n";
-/// The newest format version, and the one that the packer writes.
-pub const VERSION: u32 = 1;
+/// The newest format version. Every earlier one opens too.
+pub const VERSION: u32 = 2;
 /// A model must start at a multiple of this, which is all that an Android asset guarantees.
 pub const ALIGNMENT: usize = 4;
 /// Sections start at multiples of this within the file. A model so aligned is searched fastest.

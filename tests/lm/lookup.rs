@@ -12,6 +12,13 @@ use crate::support;
 
 const INDEXED: PackOptions = PackOptions { exact: false, successors: true };
 
+/// A model in the layout of a large one.
+fn looking_ahead(ngrams: &Ngrams, options: PackOptions) -> dunnock::io::ModelFile {
+    let mut packer = dunnock::pack::Packer::default();
+    ngrams.pack_with(&mut packer, dunnock_core::lm::COMPONENT, options, true).unwrap();
+    packer.finish().unwrap()
+}
+
 fn word_by_word<S: Score>(lm: &LanguageModel, words: &[u32]) -> (Vec<WordScore<S>>, State) {
     let mut state = lm.begin();
     let next = |&word: &u32| {
@@ -35,8 +42,9 @@ fn in_batches<S: Score>(lm: &LanguageModel, words: &[u32], size: usize) -> (Vec<
 
 fn check_against_listing(random: &mut Rng, listing: &Listing, active: u32) -> dunnock::io::ModelFile {
     let ngrams = listing.build(random);
-    let (exact, quantised) =
-        (ngrams.to_model(EXACT).unwrap(), ngrams.to_model(PackOptions::default()).unwrap());
+    let [exact, quantised] = [EXACT, PackOptions::default()].map(|options| {
+        if random.bool() { looking_ahead(&ngrams, options) } else { ngrams.to_model(options).unwrap() }
+    });
     let words: Vec<u32> = (0..700).map(|_| random.u32(..active)).collect();
     let expected = listing.score_all(&words);
     let lengths =
@@ -108,26 +116,48 @@ fn a_large_vocabulary_leaves_no_room_for_codes() {
 
 #[test]
 fn no_ngram_is_mistaken_for_another() {
-    let ngrams = trained(1, 3000, 3);
-    let file = ngrams.to_model(PackOptions::default()).unwrap();
-    let lm = LanguageModel::new(&file.model()).unwrap();
-    let Ok(()) = ngrams.for_each::<std::convert::Infallible>(2, |context, _| {
-        let mut state = State::default();
-        context.iter().for_each(|&word| _ = lm.advance::<f32>(&mut state, word));
-        for word in 0..ngrams.words.len() as u32 {
-            let ids = [context[0], context[1], word];
-            let longest = (1..=3).rfind(|&length| ngrams.find(&ids[3 - length..]).is_some());
-            assert_eq!(Some(lm.advance::<f32>(&mut state.clone(), word).matched as usize), longest);
-        }
-        Ok(())
-    });
+    let small = trained(1, 3000, 3);
+    let large = crate::random::train(
+        &sentences(1, 150_000, 600),
+        &dunnock::lm::TrainOptions { order: 3, ..Default::default() },
+    );
+    let files =
+        [small.to_model(PackOptions::default()).unwrap(), looking_ahead(&large, PackOptions::default())];
+    assert_eq!(files.each_ref().map(|file| file.model().version()), [1, 2]);
+    for (ngrams, file, every) in [(&small, &files[0], 1), (&large, &files[1], 300)] {
+        let (lm, mut seen) = (LanguageModel::new(&file.model()).unwrap(), 0);
+        assert_eq!(lm.tables()[2].shape.fixed_mask != 0, every > 1);
+        assert_eq!(Ngrams::unpack(&lm).unwrap().orders[2].words, ngrams.orders[2].words);
+        let Ok(()) = ngrams.for_each::<std::convert::Infallible>(2, |context, _| {
+            let mut state = State::default();
+            context.iter().for_each(|&word| _ = lm.advance::<f32>(&mut state, word));
+            seen += 1;
+            for word in (0..ngrams.words.len() as u32).filter(|_| seen % every == 0) {
+                let ids = [context[0], context[1], word];
+                let longest = (1..=3).rfind(|&length| ngrams.find(&ids[3 - length..]).is_some());
+                assert_eq!(Some(lm.advance::<f32>(&mut state.clone(), word).matched as usize), longest);
+            }
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_regular_text_costs_no_room_in_the_large_layout() {
+    let random = &mut Rng::with_seed(1);
+    let line =
+        |_| format!("w{} w{} {}", random.u32(..200), random.u32(..200), ["yes", "no"][random.usize(..2)]);
+    let ngrams = crate::random::train(&(0..20_000).map(line).collect::<Vec<_>>(), &Default::default());
+    let (usual, large) =
+        (ngrams.to_model(PackOptions::default()).unwrap(), looking_ahead(&ngrams, PackOptions::default()));
+    assert!(large.bytes().len() < usual.bytes().len() * 106 / 100);
 }
 
 #[test]
 fn unpacking_recovers_every_ngram() {
     let ngrams = trained(2, 2000, 5);
-    for (options, tolerance) in [(EXACT, 1e-6), (PackOptions::default(), 0.3)] {
-        let file = ngrams.to_model(options).unwrap();
+    let [exact, quantised] = [EXACT, PackOptions::default()].map(|options| ngrams.to_model(options).unwrap());
+    for (file, tolerance) in [(exact, 1e-6), (quantised, 0.3), (looking_ahead(&ngrams, EXACT), 1e-6)] {
         let unpacked = Ngrams::unpack(&LanguageModel::new(&file.model()).unwrap()).unwrap();
         assert_eq!(unpacked.orders.len(), 5);
         for (new, old) in unpacked.orders.iter().zip(&ngrams.orders) {
@@ -153,7 +183,9 @@ fn open_and_use(bytes: &[u8]) -> dunnock_core::Result<()> {
 #[test]
 fn nothing_allocates_and_no_damage_causes_a_panic() {
     let [exact, indexed] = [EXACT, INDEXED].map(|options| trained(3, 150, 4).to_model(options).unwrap());
-    for file in [with_direct_index(&indexed).unwrap(), exact, indexed] {
+    for file in
+        [with_direct_index(&indexed).unwrap(), exact, indexed, looking_ahead(&trained(3, 150, 4), INDEXED)]
+    {
         assert_eq!(support::allocations::during(|| open_and_use(file.bytes()).unwrap()), 0);
         support::with_damage(file.bytes(), 3000, |bytes| {
             let _ = open_and_use(bytes);

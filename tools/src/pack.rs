@@ -11,6 +11,7 @@ use crate::io::ModelFile;
 #[derive(Clone, Default)]
 pub struct Packer {
     sections: Vec<(Tag, Tag, Vec<u8>)>,
+    version: u32,
 }
 
 impl Packer {
@@ -28,8 +29,24 @@ impl Packer {
     /// Copies the component `from` of another model, under the name `to`.
     pub fn copy_component(&mut self, model: &Model, from: Tag, to: Tag) {
         for section in model.sections().iter().filter(|section| section.component == from) {
-            self.add(to, section.tag, model.contents(section).unwrap_or_default());
+            self.copy_section(model, section, to);
         }
+    }
+
+    /// Copies every section of another model.
+    pub fn copy_all(&mut self, model: &Model) {
+        model.sections().iter().for_each(|section| self.copy_section(model, section, section.component));
+    }
+
+    fn copy_section(&mut self, model: &Model, section: &Section, component: Tag) {
+        self.require_version(model.version());
+        self.add(component, section.tag, model.contents(section).unwrap_or_default());
+    }
+
+    /// Notes that a section needs this format version. A file has the lowest that will do, so that older
+    /// libraries open it if they can.
+    pub fn require_version(&mut self, version: u32) {
+        self.version = self.version.max(version);
     }
 
     /// The length that the file would have.
@@ -59,7 +76,7 @@ impl Packer {
             let sections = table.len() as u32;
             let header = Header {
                 magic: format::MAGIC,
-                version: format::VERSION,
+                version: self.version.max(1),
                 sections,
                 length: (length as u64).into(),
                 checksum: format::checksum(body, sections).into(),

@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable;
 
-use super::layout::FRACTION_BITS;
+use super::layout::{FRACTION_BITS, LANES};
 use super::{BEGIN, END, LanguageModel, State, Table, WordScore};
 use crate::kernel::{Simd, VECTORS, prefetch};
 use crate::{Score, dispatch};
@@ -26,9 +26,38 @@ impl LanguageModel<'_> {
                 }
             }
         } else if words.len() <= SMALL_BLOCK {
+            if self.tables[2].shape.lane_mask != 0 {
+                dispatch!(_ => self.look_ahead(state, words));
+            }
             dispatch!(simd => self.score_blocks::<S, _, SMALL_BLOCK>(simd, state, words, scores));
         } else {
             dispatch!(simd => self.score_blocks::<S, _, BLOCK>(simd, state, words, scores));
+        }
+    }
+
+    /// Asks for the line of every n-gram that ends in one of `words`, before it is known which are needed.
+    /// A third of them are not, which pays only where a block is too short to hide the wait for each order.
+    #[inline(always)]
+    fn look_ahead(&self, state: &State, words: &[u32]) {
+        let (mut parents, mut keys, count) =
+            ([0; SMALL_BLOCK + 1], [0; SMALL_BLOCK], words.len().min(SMALL_BLOCK));
+        for index in 0..count {
+            parents[index + 1] = words[index].wrapping_add(1);
+            prefetch(self.tables[0].values, parents[index + 1] as usize);
+        }
+        let mut first = 0;
+        for (&table, &carried) in self.tables()[1..].iter().zip(&state.nodes) {
+            (parents[0], first) = (carried, if carried != 0 { 0 } else { first + 1 });
+            for index in first..count {
+                keys[index] = table.shape.key(parents[index], words[index]);
+                prefetch(table.pilots, table.shape.group(parents[index], keys[index]));
+            }
+            let mut parent = parents[first];
+            for index in first..count {
+                let line = table.line(parent, keys[index]);
+                prefetch(table.lines, line as usize);
+                parent = core::mem::replace(&mut parents[index + 1], line.wrapping_mul(LANES as u32));
+            }
         }
     }
 
@@ -90,7 +119,10 @@ impl<const N: usize> Block<N> {
         self.score_unigrams(lm, words);
         for ((pair, carried), order) in lm.tables().windows(2).zip(&mut state.nodes).zip(2..) {
             *carried = self.queue_contexts(words.len(), *carried, pair[0].value(*carried).backoff);
-            self.locate(&pair[1]);
+            pair[1].specialised(
+                #[inline(always)]
+                |table| self.locate(table),
+            );
             self.score_order(simd, &pair[1], order);
         }
     }
@@ -137,11 +169,10 @@ impl<const N: usize> Block<N> {
         let (count, shape) = (self.count.min(N), table.shape);
         for index in 0..count {
             self.keys[index] = shape.key(self.nodes[index], self.words[self.positions[index] as usize % N]);
-            prefetch(table.pilots, shape.group(self.keys[index]));
+            prefetch(table.pilots, shape.group(self.nodes[index], self.keys[index]));
         }
         for index in 0..count {
-            let key = self.keys[index];
-            self.lines[index] = shape.line(self.nodes[index], key, table.pilot(shape.group(key)));
+            self.lines[index] = table.line(self.nodes[index], self.keys[index]);
             prefetch(table.lines, self.lines[index] as usize);
         }
     }

@@ -7,6 +7,9 @@
 //! comparison. Its entry holds a [`key`](Shape::key) above a code for its values. Key and line together
 //! determine parent and word, so a lookup is exact, yet the entry is far shorter than the pair. The
 //! packer fills lines almost completely by choosing a one-byte *pilot* for each group of keys.
+//!
+//! In a large model the line depends on the parent's line but not on its lane there. The words and the
+//! pilots then give the lines of all orders, so a sentence waits for memory once, not once for each order.
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
@@ -71,7 +74,11 @@ pub struct Shape {
     /// The low bits of an entry, which hold its code. A code of zero marks an empty slot.
     pub code_mask: u32,
     /// How many low bits of the parent the key determines. The line determines the others.
-    pub parent_bits: u32,
+    pub parent_bits: u8,
+    /// The low bits of a line that its pilot leaves alone. They help to choose the pilot. From version 2.
+    pub fixed_mask: u8,
+    /// The bits of a key that hold the parent's lane and have no say in the line, if any. From version 2.
+    pub lane_mask: u16,
     /// An odd number, shifted above the code.
     pub parent_factor: u32,
     /// An odd number, shifted above the code and `parent_bits`.
@@ -91,18 +98,26 @@ impl Shape {
         parent.wrapping_mul(self.parent_factor).wrapping_add(word.wrapping_mul(self.word_factor))
     }
 
-    /// Which pilot steers a key.
+    /// Which pilot steers an n-gram.
     #[inline(always)]
-    pub fn group(&self, key: u32) -> usize {
-        scale(key, self.groups) as usize
+    pub fn group(&self, parent: u32, key: u32) -> usize {
+        (scale(key & !u32::from(self.lane_mask), self.groups)
+            ^ (self.high(parent) & u32::from(self.fixed_mask))) as usize
     }
 
     /// The line of an n-gram.
     #[inline(always)]
     pub fn line(&self, parent: u32, key: u32, pilot: u8) -> u32 {
-        let start = scale(key.wrapping_add(pilot.into()).wrapping_mul(0x9e37_79b1), self.lines);
-        let line = start.wrapping_add(parent.wrapping_shr(self.parent_bits));
+        let steered = (key & !u32::from(self.lane_mask)).wrapping_add(pilot.into());
+        let (start, fixed) =
+            (scale(steered.wrapping_mul(0x9e37_79b1), self.lines), u32::from(self.fixed_mask));
+        let line = (start & !fixed | (key >> 24) & fixed).wrapping_add(self.high(parent));
         line.min(line.wrapping_sub(self.lines))
+    }
+
+    #[inline(always)]
+    fn high(&self, parent: u32) -> u32 {
+        parent.wrapping_shr(self.parent_bits.into())
     }
 }
 

@@ -203,7 +203,13 @@ impl<'m> LanguageModel<'m> {
             let (table, parent) = (&self.tables[index], state.nodes[index - 1]);
             if parent != 0 {
                 let key = table.shape.key(parent, word);
-                places[index] = (table.shape.line(parent, key, table.pilot(table.shape.group(key))), key);
+                places[index] = (
+                    table.specialised(
+                        #[inline(always)]
+                        |table| table.line(parent, key),
+                    ),
+                    key,
+                );
                 prefetch(table.lines, places[index].0 as usize);
             } else if index >= self.order {
                 break;

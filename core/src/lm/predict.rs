@@ -40,7 +40,7 @@ struct Best<'b> {
 
 impl Best<'_> {
     /// Whether the word is among the best.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn offer(&mut self, word: u32, sum: i64) -> bool {
         let new = Prediction { word, sum: Fixed::saturate(sum).0 };
         if self.count == self.slots.len() && self.slots.last().is_none_or(|last| !new.beats(last)) {

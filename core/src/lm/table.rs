@@ -5,7 +5,7 @@ use core::hint::{cold_path, select_unpredictable};
 use super::layout::{LANES, Shape, Value};
 use crate::Result;
 use crate::format::take;
-use crate::kernel::{self, Simd};
+use crate::kernel::{self, Simd, VECTORS};
 
 /// A view of one order's arrays. They are public for the host tool, which unpacks models.
 #[derive(Clone, Copy, Default)]
@@ -16,7 +16,7 @@ pub struct Table<'m> {
     pub lines: &'m [[u32; LANES]],
     /// One for each group of keys.
     pub pilots: &'m [u8],
-    values: &'m [Value],
+    pub(super) values: &'m [Value],
 }
 
 /// An n-gram's node, or 0 if it is absent, and its value.
@@ -54,10 +54,21 @@ impl<'m> Table<'m> {
         self.values.get(index as usize).copied().unwrap_or_else(absent)
     }
 
-    /// The pilot of a [`Shape::group`].
+    /// The line of the n-gram with this parent and [`Shape::key`].
     #[inline(always)]
-    pub(super) fn pilot(&self, group: usize) -> u8 {
-        self.pilots.get(group).copied().unwrap_or_else(absent)
+    pub fn line(&self, parent: u32, key: u32) -> u32 {
+        let pilot = self.pilots.get(self.shape.group(parent, key)).copied().unwrap_or_else(absent);
+        self.shape.line(parent, key, pilot)
+    }
+
+    /// Compiles `work` a second time for the tables of small models, which need fewer steps to find a line.
+    #[inline(always)]
+    pub(super) fn specialised<T>(&self, work: impl FnOnce(&Self) -> T) -> T {
+        if VECTORS && self.shape.lane_mask == 0 {
+            work(&Self { shape: Shape { lane_mask: 0, fixed_mask: 0, ..self.shape }, ..*self })
+        } else {
+            work(self)
+        }
     }
 
     /// The node that has a key in a line, or 0.

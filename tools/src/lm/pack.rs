@@ -18,6 +18,8 @@ use crate::sort::{for_each_group, group_by_key};
 /// A codebook may take a third of a byte for each n-gram, within these numbers of values.
 const NGRAMS_PER_CODE: usize = 24;
 const CODES: (usize, usize) = (255, 4095);
+/// A model of this many n-grams is past the cache.
+const LARGE: usize = 4_000_000;
 
 /// How to pack an n-gram model.
 #[derive(Clone, Copy, Default)]
@@ -76,6 +78,20 @@ impl Ngrams {
 
     /// Adds the model to `packer` as `component`.
     pub fn pack(&self, packer: &mut Packer, component: Tag, options: PackOptions) -> Result<()> {
+        // Translators and recognisers ask word by word, and gain nothing by looking ahead.
+        let ahead = component == dunnock_core::lm::COMPONENT && self.count() >= LARGE;
+        self.pack_with(packer, component, options, ahead)
+    }
+
+    /// The same with or without the layout of a large model, in which a sentence can look `ahead`.
+    #[doc(hidden)]
+    pub fn pack_with(
+        &self,
+        packer: &mut Packer,
+        component: Tag,
+        options: PackOptions,
+        ahead: bool,
+    ) -> Result<()> {
         let progress = progress_bar("packing n-grams", Some(self.count() as u64));
         let header =
             Header { scores_end: self.scores_end.into(), has_all_suffixes: self.has_all_suffixes().into() };
@@ -87,11 +103,17 @@ impl Ngrams {
             let parents = order.inherit(&std::mem::take(&mut nodes));
             let keys =
                 Keys { parents: &parents, words: &order.words, parent_limit, vocabulary: self.words.len() };
-            let (table, values) =
-                if level == 0 { self.unigram_table() } else { self.table(level, &keys, options.exact)? };
+            let (table, values) = if level == 0 {
+                self.unigram_table()
+            } else {
+                self.table(level, &keys, options.exact, ahead && level > 1)?
+            };
             packer.add_bytes(component, layout::table_tag(level + 1), table.bytes);
             if options.successors {
                 packer.add_bytes(component, layout::successors_tag(level + 1), successors(&keys, &values));
+            }
+            if table.shape.lane_mask != 0 {
+                packer.require_version(2);
             }
             shapes.push(table.shape);
             (nodes, parent_limit) = (table.nodes, table.node_limit);
@@ -126,8 +148,8 @@ impl Ngrams {
         (Table { shape, bytes, nodes: (1..=words).collect(), node_limit: words as usize + 1 }, values)
     }
 
-    fn table(&self, level: usize, keys: &Keys, exact: bool) -> Result<(Table, Values)> {
-        let (shape, pilots) = place(keys, exact)?;
+    fn table(&self, level: usize, keys: &Keys, exact: bool, ahead: bool) -> Result<(Table, Values)> {
+        let (shape, pilots) = place(keys, exact, ahead)?;
         let values = if shape.node_mask != 0 {
             self.own_values(level)
         } else {
@@ -156,7 +178,7 @@ impl Table {
         let mut nodes = Vec::with_capacity(keys.words.len());
         for (index, (&parent, &word)) in keys.parents.iter().zip(keys.words).enumerate() {
             let key = shape.key(parent, word);
-            let line = shape.line(parent, key, pilots[shape.group(key)]) as usize;
+            let line = shape.line(parent, key, pilots[shape.group(parent, key)]) as usize;
             let node = line * LANES + usize::from(loads[line]);
             loads[line] += 1;
             entries[node] = key | values.codes.get(index).map_or(1, |&code| code.into());

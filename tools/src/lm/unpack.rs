@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use dunnock_core::Error;
-use dunnock_core::lm::layout::{FRACTION_BITS, LANES, Shape, Value};
+use dunnock_core::lm::layout::{FRACTION_BITS, LANES, Value};
 use dunnock_core::lm::{LanguageModel, Table};
 
 use super::{Ngrams, Order};
@@ -66,9 +66,7 @@ pub(super) fn entries(table: &Table) -> Result<Vec<Entry>, Error> {
         .map(|factor| inverse(factor.wrapping_shr(factor.trailing_zeros())));
     let used = (0..).zip(table.lines.as_flattened()).filter(|(_, entry)| *entry & shape.code_mask != 0);
     used.map(|(node, entry)| {
-        let key = entry & !shape.code_mask;
-        let (parent, word) =
-            invert(shape, inverses, node / LANES as u32, key, *table.pilots.get(shape.group(key))?)?;
+        let (parent, word) = invert(table, inverses, node / LANES as u32, entry & !shape.code_mask)?;
         Some(Entry { context: parent, word, node })
     })
     .collect::<Option<_>>()
@@ -76,13 +74,18 @@ pub(super) fn entries(table: &Table) -> Result<Vec<Entry>, Error> {
 }
 
 /// Undoes [`Shape::line`] for the parent's high bits, then [`Shape::key`] for its low bits and the word.
-fn invert(shape: &Shape, inverses: [u32; 2], line: u32, key: u32, pilot: u8) -> Option<(u32, u32)> {
-    let code_bits = shape.code_mask.count_ones();
-    let high =
-        ((line + shape.lines - shape.line(0, key, pilot)) % shape.lines).checked_shl(shape.parent_bits)?;
-    let low = key.checked_shr(code_bits)?.wrapping_mul(inverses[0]) & !(u32::MAX << shape.parent_bits);
+fn invert(table: &Table, inverses: [u32; 2], line: u32, key: u32) -> Option<(u32, u32)> {
+    let shape = &table.shape;
+    let (code_bits, parent_bits) = (shape.code_mask.count_ones(), u32::from(shape.parent_bits));
+    // The first step finds the bits that choose the pilot, as no pilot moves them.
+    let closer = |high: u32| {
+        let distance = (line + shape.lines).checked_sub(table.line(high, key))?;
+        ((high.checked_shr(parent_bits)? + distance) % shape.lines).checked_shl(parent_bits)
+    };
+    let high = closer(closer(0)?)?;
+    let low = key.checked_shr(code_bits)?.wrapping_mul(inverses[0]) & !(u32::MAX << parent_bits);
     let rest = key.wrapping_sub(shape.key(high | low, 0));
-    Some((high | low, rest.wrapping_mul(inverses[1]).checked_shr(code_bits + shape.parent_bits)?))
+    Some((high | low, rest.wrapping_mul(inverses[1]).checked_shr(code_bits + parent_bits)?))
 }
 
 /// The inverse of an odd number modulo 2<sup>32</sup>, by Newton's method.
