@@ -1,7 +1,8 @@
-"""Decoding beside Moses2: translate.py [decode] [quality]. MOSES2 names the peer's binary."""
+"""Decoding beside Moses2: translate.py [decode] [quality] [whole]. MOSES2 names the peer's binary."""
 
 import json
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -79,13 +80,43 @@ def quality(folder: Path) -> None:
     print_table(["opening, microseconds", "with the checksum"], [times])
 
 
+def keep_values(source: Path, target: Path, kept: list[int]) -> None:
+    with source.open() as lines, target.open("w") as file:
+        for line in lines:
+            first, second, values = line.split(" ||| ")[:3]
+            all_values = values.split()
+            print(first, second, " ".join(all_values[index] for index in kept), sep=" ||| ", file=file)
+
+
+def whole(folder: Path) -> None:
+    """All pairs of the same corpus, with Moses's four scores and six of reordering, under the same weights."""
+    corpus = [data(f"translation/multi30k/train.tok.{language}.gz") for language in ["de", "en"]]
+    trained = folder / "trained"
+    options = ["--tokenized", "--tuner", "none", "--classes", 0, "--moses", trained]
+    run([DUNNOCK, "mt", "train", *corpus, *options, "-o", folder / "unused.dnk"])
+    keep_values(trained / "phrase-table", trained / "phrases", [0, 2, 1, 3])
+    keep_values(trained / "reordering-table", trained / "reordering", [0, 1, 2, 4, 5, 6])
+    names = iter(["phrases", "reordering", "lm.arpa"])
+    (trained / "whole.ini").write_text(
+        re.sub(r"path=\S+", lambda _: f"path={next(names)}", (SYSTEM / "moses.ini").read_text())
+    )
+    rows, path = [], folder / "whole.dnk"
+    for exact in [["--exact"], []]:
+        run([DUNNOCK, "mt", "import", trained / "whole.ini", "-o", path, *exact])
+        (folder / "output").write_text(run([DUNNOCK, "mt", "translate", path, INPUT]).stdout)
+        bleu = run([DUNNOCK, "eval", "bleu", "--tokenized", SYSTEM / "reference.en", folder / "output"]).stdout.strip()
+        facts = json.loads(run([DUNNOCK, "info", path, "--json"]).stdout)["translator"]
+        rows.append(["".join(exact) or "default", f"{facts['phrase_pairs']:,}", bleu, facts["bytes_per_pair"]])
+    print_table(["a whole table", "pairs", "BLEU", "bytes a phrase pair"], rows)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run([DUNNOCK, "mt", "import", SYSTEM / "moses.ini", "-o", folder / "default.dnk"])
         run([DUNNOCK, "mt", "import", SYSTEM / "moses.ini", "-o", folder / "exact.dnk", "--exact"])
-        for section in sys.argv[1:] or ["decode", "quality"]:
-            {"decode": decode, "quality": quality}[section](folder)
+        for section in sys.argv[1:] or ["decode", "quality", "whole"]:
+            {"decode": decode, "quality": quality, "whole": whole}[section](folder)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ fn cross_build(target: &str, features: &str) -> PathBuf {
     succeed(&mut command(&format!(".ci/cross-build {target} {features}"), &[])).trim().into()
 }
 
-/// This is also the promise that models of format version 1 keep opening.
+/// This is also the promise that models of every format version keep opening.
 #[test]
 fn this_processor() {
     let scratch = Scratch::new();

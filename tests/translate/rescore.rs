@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 use dunnock::io::ModelFile;
 use dunnock::translate::rescore::{Entry, Lists};
 use dunnock::translate::{Precision, TrainOptions, TrainingText, train};
-use dunnock_core::translate::rescore::layout::{self, EMBEDDING, FEATURES, FRACTION_BITS, HIDDEN, SLOTS};
-use dunnock_core::translate::rescore::{self, Question, Rescorer, RescoringModel, class_count};
+use dunnock_core::translate::rescore::layout::{
+    self, BLOCK_ROWS, CONTEXT, EMBEDDING, FEATURES, HIDDEN, HISTORY, NEIGHBOURS,
+};
+use dunnock_core::translate::rescore::{self, Reading, Rescorer, RescoringModel, class_count};
 use dunnock_core::translate::{Config, TranslationModel, Translator};
 use dunnock_core::workspace::{Memory, TextBuffer};
-use dunnock_core::{Error, Fixed, Model};
+use dunnock_core::{Error, Fixed, Model, Score};
 
 use crate::support::{self, Scratch};
 use crate::text::phrasebook;
@@ -36,33 +38,78 @@ fn feature(rescorer: &mut Rescorer, name: &str, translation: &str) -> f64 {
     .to_f64()
 }
 
-/// A network's answer for a word, in floating point.
-fn answer(bytes: &[i8], [words, others]: [usize; 2], question: &Question) -> f64 {
-    let (embeddings, rest) = bytes.split_at((words + others) * EMBEDDING);
-    let (hidden, outputs) = rest.split_at(HIDDEN * SLOTS * EMBEDDING);
-    let dot = |row: &[i8], values: &[f64], bits: u32| {
-        row.iter().zip(values).map(|(&weight, value)| f64::from(weight) * value).sum::<f64>()
-            / f64::from(1 << bits)
+/// A network's log probability of a translation, in floating point.
+fn plain_network(mut bytes: &[i8], [source, target]: [Reading; 2], length_ratio: f64) -> f64 {
+    let mut matrix = |rows: usize, width: usize, in_blocks: bool| {
+        let own = bytes.split_off(..rows * width).unwrap();
+        let place = |row: usize, column: usize| match in_blocks {
+            true => {
+                (row / BLOCK_ROWS * width + column / 2 * 2) * BLOCK_ROWS + row % BLOCK_ROWS * 2 + column % 2
+            }
+            false => row * width + column,
+        };
+        let row = |row| (0..width).map(|column| f64::from(own[place(row, column)]) / 64.0).collect();
+        (0..rows).map(row).collect::<Vec<Vec<f64>>>()
     };
-    let inputs =
-        question.embeddings(words).into_iter().flat_map(|word| &embeddings[word * EMBEDDING..][..EMBEDDING]);
-    let inputs: Vec<f64> = inputs.map(|&value| f64::from(value) / f64::from(1 << FRACTION_BITS[0])).collect();
-    let mut units: Vec<f64> =
-        hidden.chunks(inputs.len()).map(|row| dot(row, &inputs, FRACTION_BITS[1]).max(0.0)).collect();
-    units[0] = 1.0;
-    let odds = |row: usize| dot(&outputs[row * HIDDEN..][..HIDDEN], &units, FRACTION_BITS[2]).exp();
-    let (word, classes) = (usize::from(question.word), class_count(words));
-    let same_class =
-        (0..words).filter(|other| other.isqrt() == word.isqrt()).map(|other| odds(classes + other));
-    (odds(word.isqrt()) / (0..classes).map(odds).sum::<f64>() * odds(classes + word)
-        / same_class.sum::<f64>())
-    .ln()
+    let (words, classes) = (target.known as usize, class_count(target.known as usize));
+    let embeddings = [source, target].map(|side| matrix(side.known as usize, EMBEDDING, false));
+    let [encoder, decoder] = [NEIGHBOURS, HISTORY].map(|slots| matrix(2 * HIDDEN, slots * EMBEDDING, true));
+    let [query, hidden] = [HIDDEN, CONTEXT].map(|width| matrix(HIDDEN, width, true));
+    let outputs = matrix(classes + words, HIDDEN, false);
+
+    let dot =
+        |first: &[f64], second: &[f64]| first.iter().zip(second).map(|pair| pair.0 * pair.1).sum::<f64>();
+    let squash =
+        |value: f64| if value.abs() < 2.0 { value - value * value.abs() / 4.0 } else { value.signum() };
+    let embed = |side: usize, ids: &[u16]| {
+        ids.iter().flat_map(|&id| embeddings[side][usize::from(id)].clone()).collect::<Vec<_>>()
+    };
+    let gate = |rows: &[Vec<f64>], input: &[f64], unit: usize, old: f64| {
+        old + (1.0 + squash(dot(&rows[unit], input))) / 2.0 * (squash(dot(&rows[HIDDEN + unit], input)) - old)
+    };
+    let inputs: Vec<_> =
+        (0..source.places()).map(|place| embed(0, &source.window::<NEIGHBOURS>(place, 1))).collect();
+    let memory = |place: usize| {
+        let unit = |unit: usize| {
+            let step = |old, input: &Vec<f64>| gate(&encoder, input, unit, old);
+            if unit < HIDDEN / 2 {
+                inputs[..=place].iter().fold(0.0, step)
+            } else {
+                inputs[place..].iter().rfold(0.0, step)
+            }
+        };
+        (0..HIDDEN).map(unit).chain(embed(0, &[source.word(place)])).collect::<Vec<_>>()
+    };
+    let memories: Vec<_> = (0..source.places()).map(memory).collect();
+    let predict = |place: usize| {
+        let history = embed(1, &target.window::<HISTORY>(place, HISTORY));
+        let mut context: Vec<f64> = (0..HIDDEN).map(|unit| gate(&decoder, &history, unit, 0.0)).collect();
+        let (query, focus) = (
+            query.iter().map(|row| dot(row, &context)).collect::<Vec<_>>(),
+            (place as f64 / length_ratio).round(),
+        );
+        let odds = (0..)
+            .zip(&memories)
+            .map(|(place, memory)| (dot(memory, &query) - (f64::from(place) - focus).abs() / 8.0).exp());
+        let total: f64 = odds.clone().sum();
+        context.extend((0..HIDDEN + EMBEDDING).map(|index| {
+            odds.clone().zip(&memories).map(|(odds, memory)| odds * memory[index]).sum::<f64>() / total
+        }));
+        let units: Vec<f64> = hidden.iter().map(|row| squash(dot(row, &context))).collect();
+        let (odds, word) = (|row: usize| dot(&outputs[row], &units).exp(), usize::from(target.word(place)));
+        let same_class =
+            (0..words).filter(|other| other.isqrt() == word.isqrt()).map(|other| odds(classes + other));
+        (odds(word.isqrt()) / (0..classes).map(odds).sum::<f64>() * odds(classes + word)
+            / same_class.sum::<f64>())
+        .ln()
+    };
+    (0..target.places()).map(predict).sum()
 }
 
 #[test]
 fn cached_integer_features_equal_plain_sums() {
     let (book, component) = (phrasebook(), MODEL.model().component(layout::COMPONENT).unwrap());
-    let known = component.value::<layout::Header>(layout::HEADER).unwrap().network_words;
+    let header = component.value::<layout::Header>(layout::HEADER).unwrap();
     let (rows, entries) = (
         component.slice::<u32>(layout::ROWS).unwrap(),
         component.slice::<layout::Entry>(layout::ENTRIES).unwrap(),
@@ -78,8 +125,9 @@ fn cached_integer_features_equal_plain_sums() {
         for (line, side) in (1..1400).step_by(70).flat_map(|line| [(line, 0), (line, 1)]) {
             rescorer.set_source(book.source.get(line)).unwrap();
             for target in [line, line + 1, line].map(|line| book.target.get(line)) {
-                let [model_one, network] = ["model1", "network"]
-                    .map(|name| feature(rescorer, &format!("{name}-{}", ["source", "target"][side]), target));
+                let [model_one, network] =
+                    [["model1-source", "network-target"], ["model1-target", "network-backward"]][side]
+                        .map(|name| feature(rescorer, name, target));
                 let words = &rescorer.pair().words;
                 let sum =
                     |&own: &u16| {
@@ -99,16 +147,18 @@ fn cached_integer_features_equal_plain_sums() {
                     .map(|own| ((sum(own) + 32.0) / 65_536.0 / (words[1 - side].len() + 1) as f64).ln())
                     .sum();
                 assert!((model_one - expected).abs() < 0.03, "{model_one} {expected}");
-                let (bytes, sizes) = (
-                    component.slice(layout::NETWORKS[side]).unwrap(),
-                    [side, 1 - side].map(|side| known[side] as usize),
-                );
-                let expected: f64 = rescorer
-                    .pair()
-                    .questions(side, known)
-                    .map(|question| answer(bytes, sizes, &question))
-                    .sum();
-                assert!((network - expected).abs() < 0.25, "{network} {expected}");
+                let readings =
+                    [0, 1].map(|own| rescorer.pair().reading(own, header.network_words, side == 1));
+                let bytes = component.slice(layout::NETWORKS[side]).unwrap();
+                let expected = plain_network(bytes, readings, header.length_ratio.to_f32().into());
+                assert!((network - expected).abs() < 0.15 - expected / 100.0, "{network} {expected}");
+                support::at_every_level(|_| {
+                    rescorer.set_source(book.source.get(line)).unwrap();
+                    assert_eq!(
+                        feature(rescorer, ["network-target", "network-backward"][side], target),
+                        network
+                    );
+                });
             }
         }
     });
@@ -120,10 +170,9 @@ fn each_feature_prefers_the_sound_translation() {
         ("model1-source", "Où est ?"),
         ("model1-target", "Où est la clé ?"),
         ("unexplained-source", "Où est ?"),
-        ("network-source", "Où est la clé ?"),
         ("network-target", "Où est la clé ?"),
         ("network-backward", "Où est la clé ?"),
-        ("jumps", "Gare la est où ?"),
+        ("network-target", "Gare la est où ?"),
         ("backward-lm", "Gare la est où ?"),
         ("length-ratio", "Où est la gare la gare la gare ?"),
         ("unmatched-marks", "Où est )la( gare ?"),

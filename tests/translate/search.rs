@@ -101,3 +101,55 @@ fn nothing_allocates_and_no_damage_causes_a_panic() {
         });
     }
 }
+
+#[test]
+fn a_large_table_shares_codes_among_the_pairs_whose_values_fall_into_few_patterns() {
+    use dunnock::translate::{FeatureKind, PhraseTable, Reordering};
+    let (random, reordering) =
+        (&mut Rng::with_seed(1), Reordering { classes: [0, 1, 2, 2], directions: [true; 2] });
+    let mut system = System { distortion_limit: 3, ..reference::system(random) };
+    system.features[3].weights = vec![0.1, 0.2, 0.3, 0.4];
+    (system.features[4].kind, system.features[4].weights) =
+        (FeatureKind::Reordering(reordering), vec![0.3; 6]);
+    let mut sizes = Vec::new();
+    for irregular in [8, 1] {
+        let mut table = PhraseTable::new(10);
+        let ids: Vec<u32> = (0..640).map(|word| table.source_words.add(&format!("s{word}"))).collect();
+        (0..6).for_each(|word| _ = table.target_words.add(&format!("t{word}")));
+        for pair in 0..ids.len().pow(2) {
+            let mut values = [0.0; 10];
+            [random.usize(..4), random.usize(4..7), random.usize(7..10)]
+                .into_iter()
+                .for_each(|place: usize| values[place] = -1.0);
+            values[..4]
+                .iter_mut()
+                .filter(|_| pair % irregular == 0)
+                .for_each(|value| *value = -50.0 - 2.0 * f32::from(random.u8(..200)));
+            table.push(&[ids[pair / ids.len()], ids[pair % ids.len()]], &[random.u32(..6)], &values, 1.0);
+        }
+        system.table = table;
+        let [exact, shared] =
+            [Precision::Exact, Precision::Quantised].map(|precision| system.to_model(precision).unwrap());
+        assert_eq!(
+            [exact.model().version(), shared.model().version()],
+            [1, if irregular > 1 { 2 } else { 1 }]
+        );
+        sizes.push(shared.bytes().len() as f32 / system.table.len() as f32);
+        for text in (0..20).map(|_| reference::words(random, "s", 640, 6).join(" ")) {
+            let config = Config { nbest: 2, ..Config::default() };
+            let [expected, found] =
+                [&exact, &shared].map(|file| translate::<Fixed>(file, &config, "", &text).remove(0).summary);
+            let gaps = expected
+                .features
+                .iter()
+                .zip(found.features.iter())
+                .map(|pair| (pair.0.to_f32() - pair.1.to_f32()).abs());
+            assert!(
+                (expected.score.to_f32() - found.score.to_f32()).abs() < 0.1
+                    && gaps.fold(0.0, f32::max) < 0.2,
+                "{text}"
+            );
+        }
+    }
+    assert!((1.5..2.0).contains(&(sizes[1] - sizes[0])), "{sizes:?}");
+}

@@ -229,14 +229,13 @@ impl<'w, S: Score> Choices<'w, S> {
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn read_pair(&mut self, model: &TranslationModel, cursor: &mut Cursor, span: &Range<usize>) -> Choice<S> {
-        let (table, pair) = (&model.table, cursor.offset);
-        let backward = table.read(cursor, &table.columns[BACKWARD], ORIENTATIONS);
-        let forward = table.read(cursor, &table.columns[FORWARD], ORIENTATIONS);
-        let estimate = table.weighted(table.read(cursor, &table.columns[ESTIMATE], 1));
-        let class_estimate =
-            S::from_fixed(table.weighted(table.read(cursor, &table.columns[CLASS_ESTIMATE], 1)));
+        let (table, columns, pair) = (&model.table, model.table.columns(cursor), cursor.offset);
+        let backward = table.read(cursor, &columns[BACKWARD], ORIENTATIONS);
+        let forward = table.read(cursor, &columns[FORWARD], ORIENTATIONS);
+        let estimate = table.weighted(table.read(cursor, &columns[ESTIMATE], 1));
+        let class_estimate = S::from_fixed(table.weighted(table.read(cursor, &columns[CLASS_ESTIMATE], 1)));
         let add = |sum: Fixed, column| sum.plus(table.weighted(table.read(cursor, column, 1)));
-        let score = S::from_fixed(table.columns[SCORES..].iter().fold(Fixed::ZERO, add));
+        let score = S::from_fixed(columns[SCORES..].iter().fold(Fixed::ZERO, add));
         let first_word = self.words.len();
         table.read_words(cursor, |word| _ = self.words.push(word));
         let choice = self.choice(model, span, first_word, score);

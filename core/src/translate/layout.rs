@@ -33,6 +33,9 @@ pub const EXTRA_WORDS: Tag = *b"XTRW";
 pub const CLASSES: Tag = *b"CLAS";
 /// The [`Column`]s: [`BACKWARD`], [`FORWARD`], [`ESTIMATE`], [`CLASS_ESTIMATE`], then the phrase table's own scores.
 pub const COLUMNS: Tag = *b"COLS";
+/// From format version 2, optionally: the columns of a *terse* pair, which share codes. Such a pair starts with
+/// a byte of [`FIRST_TERSE_CODE`] or more.
+pub const TERSE_COLUMNS: Tag = *b"TERS";
 /// The columns' values, already multiplied by their weights, as [`Fixed`].
 pub const WEIGHTED: Tag = *b"WVAL";
 /// The same values without weights, as `f32`, for N-best lists.
@@ -46,6 +49,9 @@ pub const GAPS: Tag = *b"GAPS";
 
 /// The word that stands for a gap. No text can give it, as it has a space.
 pub const GAP: &str = "[ ]";
+
+/// The lowest first byte of a terse pair.
+pub const FIRST_TERSE_CODE: u32 = 192;
 
 /// No offset, word or feature.
 pub const NONE: u32 = u32::MAX;
@@ -121,7 +127,9 @@ pub struct FeatureMap {
 #[repr(C)]
 pub struct Column {
     /// The bytes of the code, from 0 to 4.
-    pub width: u32,
+    pub width: u16,
+    /// If it shares the code of an earlier column, how many bytes back that starts.
+    pub back: u16,
     /// Where the values for code 0 start. Each code has one value, or one for each orientation,
     /// and then this is a multiple of their number.
     pub start: u32,

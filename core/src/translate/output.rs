@@ -249,7 +249,7 @@ impl<'o> Writer<'o> {
             return self.add(features.unknown_words, count(UNKNOWN_WORD_VALUE * i32::from(copied)));
         }
         let mut cursor = table.cursor(choice.pair);
-        for (index, column) in table.columns.iter().enumerate() {
+        for (index, column) in table.columns(&cursor).iter().enumerate() {
             let value = table.read(&mut cursor, column, if index < ESTIMATE { ORIENTATIONS } else { 1 });
             if let Some(score) = index.checked_sub(SCORES) {
                 self.add(features.table.saturating_add(score as u32), Fixed::from_f32(table.raw(value)));

@@ -25,14 +25,6 @@ impl Cursor<'_> {
         self.offset = self.offset.saturating_add(bytes);
     }
 
-    /// A number of up to four bytes.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn code(&mut self, width: u32) -> u32 {
-        let code = self.peek(0, width);
-        self.skip(width);
-        code
-    }
-
     /// A varint of up to four bytes, with no branch on its length.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn varint(&mut self) -> u32 {
@@ -61,7 +53,8 @@ pub struct PhraseTable<'m> {
     roots: &'m [u32],
     trie: &'m [u8],
     targets: &'m [u32],
-    pub columns: &'m [Column],
+    /// Those of a plain pair, and of a terse one.
+    columns: [&'m [Column]; 2],
     weighted: &'m [Fixed],
     raw: &'m [f32],
     word_bytes: u32,
@@ -69,9 +62,10 @@ pub struct PhraseTable<'m> {
 
 impl<'m> PhraseTable<'m> {
     pub fn new(component: Component<'m>, word_bytes: u32) -> Result<Self> {
-        let columns: &[Column] = component.slice(layout::COLUMNS)?;
-        valid((SCORES..=SCORES + MAX_FEATURES).contains(&columns.len()))?;
-        valid(columns.iter().all(|column| column.width <= 4) && word_bytes <= 4)?;
+        let plain: &[Column] = component.slice(layout::COLUMNS)?;
+        let columns = [plain, component.slice(layout::TERSE_COLUMNS).unwrap_or(plain)];
+        valid((SCORES..=SCORES + MAX_FEATURES).contains(&plain.len()) && columns[1].len() == plain.len())?;
+        valid(plain.iter().all(|column| column.width <= 4) && word_bytes <= 4)?;
         Ok(Self {
             roots: component.slice(layout::ROOTS)?,
             trie: component.slice(layout::TRIE)?,
@@ -120,10 +114,18 @@ impl<'m> PhraseTable<'m> {
         })
     }
 
+    /// The columns of the pair that starts at `cursor`.
+    #[inline(always)]
+    pub fn columns(&self, cursor: &Cursor) -> &'m [Column] {
+        self.columns[usize::from(cursor.peek(0, 1) >= layout::FIRST_TERSE_CODE)]
+    }
+
     /// Reads a code of a column with `values` for each code, and gives the index of the first.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn read(&self, cursor: &mut Cursor, column: &Column, values: usize) -> u32 {
-        cursor.code(column.width).wrapping_mul(values as u32).wrapping_add(column.start)
+        let code = cursor.peek(u32::from(column.back).wrapping_neg(), column.width.into());
+        cursor.skip(column.width.saturating_sub(column.back).into());
+        code.wrapping_mul(values as u32).wrapping_add(column.start)
     }
 
     #[cfg_attr(not(target_os = "none"), inline(always))]

@@ -2,6 +2,7 @@
 
 mod classes;
 mod codebook;
+mod columns;
 mod corpus;
 mod estimate;
 mod extract;

@@ -3,35 +3,29 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
+use dunnock_core::Score;
 use dunnock_core::lm::{LanguageModel, UNKNOWN};
-use dunnock_core::translate::layout::{self, Column, GAP, Gaps, Header, ORIENTATIONS};
+use dunnock_core::translate::layout::{self, GAP, Gaps, Header};
 use dunnock_core::translate::{COMPONENT, MAX_FEATURES, MAX_PIECE_WORDS};
-use dunnock_core::{Model, Score};
 use rayon::prelude::*;
 
-use super::codebook::{Codebook, bytes_for};
+use super::codebook::bytes_for;
+use super::columns::Columns;
 use super::lms::PackedLms;
 use super::system::feature_map;
-use super::trie::{Trie, push_code, push_varint};
+use super::trie::{Trie, push_varint};
 use super::{Feature, FeatureKind, System};
 use crate::io::ModelFile;
 use crate::pack::Packer;
 use crate::text::LearnedRules;
 use crate::words::Words;
 
-/// A column has a code for this many pairs, within these bounds.
-const PAIRS_PER_CODE: usize = 32;
-const CODES: (usize, usize) = (64, 256);
-/// A folded table of this many pairs is not short of room, and gets two-byte codes for what it scores by.
-const ROOMY_PAIRS: usize = 400_000;
-const ROOMY_CODES: usize = 4096;
-
 /// How much of a system's detail to keep.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Precision {
     /// Every value as it is.
     Exact,
-    /// A byte for each value.
+    /// At most a byte for each value.
     Quantised,
     /// The same, with the phrase table's scores folded into one feature.
     Folded,
@@ -44,7 +38,7 @@ pub(super) struct Ranked {
     /// Its place among the pairs of its source phrase, from 0.
     pub rank: u32,
     /// What the word model and the class model are expected to make of its target, without weights.
-    estimates: [f32; 2],
+    pub estimates: [f32; 2],
     /// The weighted sum of its own scores, and its score with all that is known without a sentence.
     pub own_score: f32,
     pub total: f32,
@@ -118,11 +112,11 @@ impl System {
             features.iter().flat_map(|feature| feature.weights.iter().map(|_| format!("{}\n", feature.name)));
         packer.add(COMPONENT, layout::NAMES, names.collect::<String>().as_str());
         packer.add(COMPONENT, layout::WEIGHTS, &weights[..]);
-        let codebooks = self.codebooks(pairs, precision);
-        add_columns(&mut packer, &codebooks);
+        let columns = Columns::new(self, pairs, precision);
+        columns.add_to(&mut packer);
         let (ranks, target_gap) = self.add_target_words(&mut packer, &lm.words()?, pairs)?;
         let write_pair = |index: usize, bytes: &mut Vec<u8>| {
-            codebooks.iter().for_each(|codebook| push_code(bytes, codebook.codes[index], codebook.width));
+            columns.write(index, bytes);
             let target = self.table.target(pairs[index].pair as usize);
             for (position, &word) in target.iter().enumerate() {
                 push_varint(bytes, ranks[word as usize] * 2 + usize::from(position + 1 == target.len()));
@@ -135,7 +129,7 @@ impl System {
         }
         packer.add(COMPONENT, layout::HEADER, &self.header(pairs, word_bytes, &features));
         lm.add_to(&mut packer);
-        self.attachments.iter().for_each(|file| copy_sections(&mut packer, &file.model()));
+        self.attachments.iter().for_each(|file| packer.copy_all(&file.model()));
         Ok(packer)
     }
 
@@ -150,51 +144,6 @@ impl System {
             nat: self.nat(),
             features: feature_map(features),
         }
-    }
-
-    fn codebooks(&self, pairs: &[Ranked], precision: Precision) -> Vec<Codebook> {
-        let (weights, map, width) = (self.weights(), self.feature_map(), self.table_width());
-        let weight = |feature: u32| weights.get(feature as usize).copied().unwrap_or(0.0);
-        let size =
-            (precision != Precision::Exact).then(|| (pairs.len() / PAIRS_PER_CODE).clamp(CODES.0, CODES.1));
-        let fine = if precision == Precision::Folded && pairs.len() >= ROOMY_PAIRS {
-            Some(ROOMY_CODES)
-        } else {
-            size
-        };
-        // Good pairs of short phrases are used most, so their values should be the most precise.
-        let importance = |ranked: &Ranked| {
-            1.0 / ((ranked.rank + 2) as usize * self.table.source(ranked.pair as usize).len().pow(2)) as f32
-        };
-        let values = |ranked: &Ranked| self.table.values(ranked.pair as usize);
-        let single = |value: &dyn Fn(&Ranked) -> f32, weight: f32, size| {
-            Codebook::new(pairs.iter().map(|ranked| ([value(ranked)], importance(ranked))), [weight], size)
-        };
-        let column = |column: usize| match column {
-            layout::BACKWARD | layout::FORWARD => {
-                let places: [_; ORIENTATIONS] =
-                    std::array::from_fn(|orientation| self.reordering()?.value(column, orientation));
-                let row = |ranked| {
-                    (
-                        places.map(|place| place.map_or(0.0, |place| values(ranked)[width + place])),
-                        importance(ranked),
-                    )
-                };
-                Codebook::new(pairs.iter().map(row), map.reordering[column].map(weight), fine)
-            }
-            layout::ESTIMATE => single(&|ranked| ranked.estimates[0], weight(map.lm), size),
-            layout::CLASS_ESTIMATE => single(&|ranked| ranked.estimates[1], weight(map.class_lm), size),
-            _ if precision == Precision::Folded => single(&|ranked| ranked.own_score, 1.0, fine),
-            _ => single(
-                &|ranked| values(ranked)[column - layout::SCORES],
-                weight(map.table + (column - layout::SCORES) as u32),
-                size,
-            ),
-        };
-        (0..layout::SCORES + if precision == Precision::Folded { 1 } else { width })
-            .into_par_iter()
-            .map(column)
-            .collect()
     }
 
     /// Gives each target word's rank, from 1, and the packed id of the gap.
@@ -244,23 +193,4 @@ impl System {
         packer.add_bytes(COMPONENT, layout::TRIE, trie);
         Ok((word_bytes, words.id(GAP)))
     }
-}
-
-/// Adds all sections of `model`, in place of any of the same name.
-pub(super) fn copy_sections(packer: &mut Packer, model: &Model) {
-    for section in model.sections() {
-        packer.add(section.component, section.tag, model.contents(section).unwrap_or_default());
-    }
-}
-
-fn add_columns(packer: &mut Packer, codebooks: &[Codebook]) {
-    let (mut columns, mut weighted, mut raw) = (Vec::new(), Vec::new(), Vec::new());
-    for codebook in codebooks {
-        columns.push(Column { width: codebook.width, start: raw.len() as u32 });
-        weighted.extend_from_slice(&codebook.weighted);
-        raw.extend_from_slice(&codebook.raw);
-    }
-    packer.add(COMPONENT, layout::COLUMNS, &columns[..]);
-    packer.add(COMPONENT, layout::WEIGHTED, &weighted[..]);
-    packer.add(COMPONENT, layout::RAW, &raw[..]);
 }

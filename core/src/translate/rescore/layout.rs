@@ -21,9 +21,13 @@ pub const WORDS: [Tag; 2] = [*b"SRCW", *b"TGTW"];
 pub const ROWS: Tag = *b"ROWS";
 /// The entries of each target word, by rising source word.
 pub const ENTRIES: Tag = *b"ENTR";
-/// The network of each of [`VIEWS`], as `i8`: embeddings of its side's words and then of the other's, a row
-/// for each hidden unit, and a row for each class, each word and each jump. It may be empty.
-pub const NETWORKS: [Tag; VIEWS.len()] = [*b"SRCN", *b"TGTN", *b"BCKN"];
+/// The networks that read from left to right and from right to left, from format version 2. Each has these
+/// matrices of `i8`: the embeddings of the source's words and of the target's; the encoder's rows for its gates and
+/// then for its values; the decoder's; a row for each value of the query; one for each hidden unit; and one for
+/// each class and then each word. All but the embeddings and the last are in blocks of [`BLOCK_ROWS`].
+pub const NETWORKS: [Tag; 2] = [*b"FORW", *b"BACK"];
+/// The networks of format version 1, which `windows.rs` defines. They may be empty.
+pub const WINDOW_NETWORKS: [Tag; 3] = [*b"SRCN", *b"TGTN", *b"BCKN"];
 /// The weight of each of [`FEATURES`], as `f32`.
 pub const WEIGHTS: Tag = *b"WGHT";
 /// The same for use with the caller's scores, followed by the weights of those. It may be empty.
@@ -54,24 +58,24 @@ pub const FEATURES: [&str; 16] = [
     "lm3",
 ];
 
-/// The side that each network predicts, and whether it reads from right to left.
-pub const VIEWS: [(usize, bool); 3] = [(0, false), (1, false), (1, true)];
 /// How many words before the predicted one a network sees.
 pub const HISTORY: usize = 4;
-/// How many words it sees to each side of that word's partner in the other language.
-pub const REACH: usize = 3;
-/// The words that it sees in all.
-pub const SLOTS: usize = HISTORY + 2 * REACH + 1;
-/// The farthest that it tells jumps apart, from a word's partner to that of the next word.
-pub const FARTHEST_JUMP: usize = 8;
-/// The number of jumps that it chooses among.
-pub const JUMPS: usize = 2 * FARTHEST_JUMP + 1;
+/// How many source words it reads at each place.
+pub const NEIGHBOURS: usize = 3;
 /// The values of one word's embedding.
 pub const EMBEDDING: usize = 32;
-/// The number of hidden units. The first is always 1.
+/// The number of units of each layer.
 pub const HIDDEN: usize = 128;
-/// The bits after the point in embeddings, in the rows of hidden units, and in those of outputs.
-pub const FRACTION_BITS: [u32; 3] = [5, 7, 6];
+/// A block of a matrix has this many rows: the first two values of each, then the next two, and so on.
+pub const BLOCK_ROWS: usize = HIDDEN / 2;
+/// What the hidden layer sees: the decoder's units, and means of the encoder's and of the source's embeddings.
+pub const CONTEXT: usize = 2 * HIDDEN + EMBEDDING;
+/// What attention loses for each place away from its focus.
+pub const DISTANCE_COST: Fixed = Fixed(Fixed::ONE.0 / 8);
+/// The bits after the point in weights and embeddings.
+pub const WEIGHT_BITS: u32 = 6;
+/// The same in the values of units.
+pub const UNIT_BITS: u32 = 8;
 
 /// Settings of the whole rescorer.
 #[derive(Clone, Copy, Default, FromBytes, IntoBytes, Immutable, KnownLayout)]

@@ -2,6 +2,7 @@
 
 use super::layout::{Entry, UNKNOWN};
 use super::math::ln;
+use super::reading::Reading;
 use crate::workspace::{Arena, Stack};
 
 /// How many cells of columns are kept. The translations of one sentence share most of their words.
@@ -65,6 +66,11 @@ impl<'w> Pair<'w> {
             columns: arena.take(CACHED_CELLS.max(max_words), [0; 2]),
             owners: arena.take(CACHED_COLUMNS, u32::MAX),
         }
+    }
+
+    /// A side as a network sees it that knows so many words of each.
+    pub fn reading(&self, side: usize, known: [u32; 2], backward: bool) -> Reading<'_> {
+        Reading { words: &self.words[side], known: known[side], backward }
     }
 
     /// Drops what was worked out for the last source.

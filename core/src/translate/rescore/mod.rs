@@ -9,13 +9,19 @@ mod marks;
 mod math;
 mod model;
 mod network;
+mod output;
+mod reading;
+mod windows;
 
 use core::fmt::{self, Write};
 
-use layout::{FEATURES, UNKNOWN, VIEWS};
+use layout::{FEATURES, UNKNOWN};
 pub use lexicon::Pair;
 pub use model::{RescoringModel, for_each_word};
-pub use network::{Question, class_count};
+use reading::Answers;
+use windows::{Question, VIEWS};
+#[doc(hidden)]
+pub use {network::Step, output::class_count, output::word_choices, reading::Reading};
 
 use super::output::TextOnly;
 use super::translator::Judge;
@@ -34,12 +40,9 @@ pub const NBEST: usize = 100;
 
 /// Room for the text of a translation, for each of its words.
 const BYTES_PER_WORD: usize = 32;
-const CACHED_ANSWERS: usize = 512;
 
 /// The value of each of [`layout::FEATURES`].
 pub type Features = [Total; FEATURES.len()];
-
-type Answer = (Question, [i32; 2]);
 
 /// Settings of a [`Rescorer`]. They determine the size of its workspace.
 #[derive(Clone, Copy, Debug)]
@@ -59,8 +62,9 @@ pub struct Rescorer<'a> {
     model: RescoringModel<'a>,
     pair: Pair<'a>,
     has_source: bool,
-    /// What each network was last asked. The translations of one sentence have much in common.
-    answers: [&'a mut [Option<Answer>]; VIEWS.len()],
+    /// For each network, what it made of the source, and its answers since.
+    networks: [(&'a mut [network::Memory], Answers<'a, Step, i32>); 2],
+    windows: [Answers<'a, Question, [i32; 2]>; VIEWS.len()],
     text: Stack<'a, u8>,
 }
 
@@ -82,7 +86,10 @@ impl<'a> Rescorer<'a> {
             model: *model,
             pair: Pair::new(arena, words),
             has_source: false,
-            answers: VIEWS.map(|_| arena.take(CACHED_ANSWERS, None)),
+            networks: model.networks.map(|network| {
+                (arena.take(network.map_or(0, |_| words + 1), [0; _]), Answers::new(arena, network.is_some()))
+            }),
+            windows: model.windows.map(|network| Answers::new(arena, network.is_some())),
             text: arena.stack(words * BYTES_PER_WORD),
         })
     }
@@ -100,9 +107,17 @@ impl<'a> Rescorer<'a> {
     /// Sets the text whose translations are to be scored. Too many words are [`Error::PastLimit`].
     pub fn set_source(&mut self, text: &str) -> Result<()> {
         self.pair.forget();
-        let read = self.read(0, text);
-        self.has_source = read.is_ok();
-        read
+        self.has_source = false;
+        self.read(0, text)?;
+        for ((network, (memories, answers)), backward) in
+            self.model.networks.iter().zip(&mut self.networks).zip([false, true])
+        {
+            let source = self.pair.reading(0, self.model.header.network_words, backward);
+            network.iter().for_each(|network| network.encode(source, &mut memories[..source.places()]));
+            answers.forget();
+        }
+        self.has_source = true;
+        Ok(())
     }
 
     fn read(&mut self, side: usize, text: &str) -> Result<()> {
@@ -126,7 +141,7 @@ impl<'a> Rescorer<'a> {
         let expected = i64::from(self.model.header.length_ratio.0) * self.pair.words[0].len() as i64;
         let further = |lm: &LanguageModel| lm.score_sentence::<Fixed>(translation).total.0;
         let [lm1, lm2, lm3] = self.model.further_lms.each_ref().map(|lm| lm.as_ref().map_or(0, further));
-        let networks = [0, 1, 2].map(|view| self.network_scores(view));
+        let windows = [0, 1, 2].map(|view| self.window_scores(view));
         let values = [
             decoder_score.0,
             count(self.pair.words[1].len()),
@@ -136,10 +151,10 @@ impl<'a> Rescorer<'a> {
             target.0,
             -count(source.1),
             -count(target.1),
-            networks[0][0],
-            networks[1][0],
-            networks[2][0],
-            networks.iter().map(|scores| scores[1]).sum(),
+            windows[0][0],
+            windows[1][0] + self.network_score(false),
+            windows[2][0] + self.network_score(true),
+            windows.iter().map(|scores| scores[1]).sum(),
             self.model.backward_lm.as_ref().map_or(0, |lm| self.backward_score(lm)),
             lm1,
             lm2,
@@ -148,13 +163,22 @@ impl<'a> Rescorer<'a> {
         Ok(values.map(Total))
     }
 
-    /// A network's log probabilities of the words and of the jumps.
-    fn network_scores(&mut self, view: usize) -> [i64; 2] {
-        let Some(network) = &self.model.networks[view] else { return [0; 2] };
+    fn network_score(&mut self, backward: bool) -> i64 {
+        let (Some(network), header) = (&self.model.networks[usize::from(backward)], self.model.header) else {
+            return 0;
+        };
+        let [source, target] = [0, 1].map(|side| self.pair.reading(side, header.network_words, backward));
+        let (memories, answers) = &mut self.networks[usize::from(backward)];
+        let answer =
+            |step: Step| answers.get(step, || network.answer(source, &memories[..source.places()], &step));
+        Step::all(target, header.length_ratio).map(answer).map(i64::from).sum()
+    }
+
+    /// The log probabilities of the words and of the jumps, by a network of format version 1.
+    fn window_scores(&mut self, view: usize) -> [i64; 2] {
+        let Some(network) = &self.model.windows[view] else { return [0; 2] };
         let add = |sums: [i64; 2], question: Question| {
-            let slot = &mut self.answers[view][(question.hash() >> 16) as usize % CACHED_ANSWERS];
-            slot.take_if(|known| known.0 != question);
-            let answer = slot.get_or_insert_with(|| (question, network.answer(&question))).1;
+            let answer = self.windows[view].get(question, || network.answer(&question));
             [0, 1].map(|index| sums[index] + i64::from(answer[index]))
         };
         self.pair.questions(view, self.model.header.network_words).fold([0; 2], add)

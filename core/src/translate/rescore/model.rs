@@ -1,9 +1,10 @@
 //! The view of a packed rescorer.
 
 use super::MAX_SCORES;
-use super::layout::{self, FEATURES, FURTHER_LMS, Header, VIEWS};
+use super::layout::{self, FEATURES, FURTHER_LMS, Header};
 use super::lexicon::Lexicon;
 use super::network::Network;
+use super::windows::{VIEWS, WindowNetwork};
 use crate::error::valid;
 use crate::lm::LanguageModel;
 use crate::text::{Kind, Rules, split_words};
@@ -18,7 +19,8 @@ pub struct RescoringModel<'m> {
     pub(super) rules: Option<Rules<'m>>,
     pub(super) words: [Vocabulary<'m>; 2],
     pub(super) lexicon: Lexicon<'m>,
-    pub(super) networks: [Option<Network<'m>>; VIEWS.len()],
+    pub(super) networks: [Option<Network<'m>>; 2],
+    pub(super) windows: [Option<WindowNetwork<'m>>; VIEWS.len()],
     pub(super) backward_lm: Option<LanguageModel<'m>>,
     pub(super) further_lms: [Option<LanguageModel<'m>>; FURTHER_LMS.len()],
     /// Without the caller's scores, and with them.
@@ -34,12 +36,14 @@ impl<'m> RescoringModel<'m> {
         valid(weights[0].len() == FEATURES.len() && weights[1].len() <= FEATURES.len() + MAX_SCORES)?;
         let lm = |tag| model.component(tag).ok().map(LanguageModel::from_component).transpose();
         let words = |side: usize| Vocabulary::new(component.slice(layout::WORDS[side])?);
-        let network = |view: usize| {
-            let side = VIEWS[view].0;
-            let (bytes, known) = (component.slice(layout::NETWORKS[view])?, header.network_words);
-            (!bytes.is_empty())
-                .then(|| Network::new(bytes, known[side] as u16, known[1 - side] as u16))
-                .transpose()
+        let (known, filled) = (header.network_words.map(|words| words as u16), |tag| {
+            component.find(tag).filter(|bytes| !bytes.is_empty())
+        });
+        let network =
+            |view: usize| filled(layout::NETWORKS[view]).map(|bytes| Network::new(bytes, known)).transpose();
+        let window = |view: usize| {
+            let (tag, side) = (layout::WINDOW_NETWORKS[view], VIEWS[view].0);
+            filled(tag).map(|bytes| WindowNetwork::new(bytes, known[side], known[1 - side])).transpose()
         };
         let mut further_lms = [None; FURTHER_LMS.len()];
         for (further, tag) in further_lms.iter_mut().zip(FURTHER_LMS) {
@@ -53,7 +57,8 @@ impl<'m> RescoringModel<'m> {
                 rows: component.slice(layout::ROWS)?,
                 entries: component.slice(layout::ENTRIES)?,
             },
-            networks: [network(0)?, network(1)?, network(2)?],
+            networks: [network(0)?, network(1)?],
+            windows: [window(0)?, window(1)?, window(2)?],
             backward_lm: lm(layout::BACKWARD_LM)?,
             further_lms,
             weights,

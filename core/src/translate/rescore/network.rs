@@ -1,178 +1,233 @@
-//! A language model that also sees the other language (Devlin et al., 2014): a small network in integers.
+//! A very small neural translator in integers, which says how likely it finds each word of a translation.
 //!
-//! It predicts a word's class and then the word within that class. Words are numbered by frequency and a
-//! class is the square root of an id, so either choice is among few. It also predicts where in the other
-//! sentence the next word comes from (Setiawan et al., 2015), which judges word order.
-
-use core::ops::Range;
+//! Gated sums carry the source's words to their neighbours in both directions. The last few target words
+//! then choose which source words to attend to (Bahdanau et al., 2015). As nothing older than those counts,
+//! the translations of one sentence share most of the work.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i8x32, i16x32, i32x16};
+use fearless_simd::{i16x32, i32x16};
+use zerocopy::{Immutable, IntoBytes};
 
-use super::Pair;
 use super::layout::{
-    EDGE, EMBEDDING, FARTHEST_JUMP, FRACTION_BITS, HIDDEN, HISTORY, JUMPS, REACH, SLOTS, UNKNOWN, VIEWS,
+    BLOCK_ROWS, CONTEXT, DISTANCE_COST, EMBEDDING, HIDDEN, HISTORY, NEIGHBOURS, UNIT_BITS, WEIGHT_BITS,
 };
-use super::math::{exp_minus, ln};
+use super::math::exp_minus;
+use super::output::{choose, class_count, dot, widen, word_choices};
+use super::reading::Reading;
 use crate::format::take;
 use crate::kernel::VECTORS;
-use crate::{Result, dispatch};
+use crate::{Fixed, Result, dispatch};
 
-/// The bits after the point in the hidden units.
-const HIDDEN_BITS: u32 = 8;
-/// No class has more words than this, as ids have 16 bits.
-const WIDEST: usize = 512;
+const ONE: i32 = 1 << UNIT_BITS;
+/// Shares of attention have this many bits, so that their sums over any source fit in 32.
+const SHARE_BITS: u32 = 11;
+
+/// What a network makes of one place in the source.
+pub(super) type Memory = [i8; HIDDEN];
+
+/// [`BLOCK_ROWS`] rows of a matrix, as pairs of columns.
+type Block<const PAIRS: usize> = [[i8; 2 * BLOCK_ROWS]; PAIRS];
+/// A layer has this many blocks, and a gated one twice as many.
+const BLOCKS: usize = HIDDEN / BLOCK_ROWS;
 
 /// One prediction for a network to make.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Question {
-    /// The words before, and then those around the partner.
-    pub context: [u16; SLOTS],
+#[derive(Clone, Copy, PartialEq, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Step {
+    /// The words before.
+    pub history: [u16; HISTORY],
     /// The word to predict.
     pub word: u16,
-    /// The jump to predict, plus [`FARTHEST_JUMP`].
-    pub jump: u8,
+    /// The place in the source that lies as far along, were the lengths as usual.
+    pub focus: u16,
 }
 
-impl Pair<'_> {
-    /// The prediction of each word and of the end, for one of [`VIEWS`] and networks that know so many words.
-    pub fn questions(&self, view: usize, known: [u32; 2]) -> impl Iterator<Item = Question> {
-        let (side, backward) = VIEWS[view];
-        // Reading backwards mirrors both sentences.
-        let mirrored = move |side: usize, place: usize| {
-            if backward { self.words[side].len().wrapping_add(!place) } else { place }
-        };
-        let word = move |side: usize, place: usize| match self.words[side].get(mirrored(side, place)) {
-            Some(&word) if u32::from(word) < known[side] => word,
-            Some(_) => UNKNOWN,
-            None => EDGE,
-        };
-        let (partners, end) = (&self.partners[side][..self.words[side].len()], self.words[1 - side].len());
-        let partner = move |place: usize| {
-            partners.get(mirrored(side, place)).map_or(end, |&partner| {
-                if backward { end.saturating_sub(usize::from(partner) + 1) } else { partner.into() }
-            })
-        };
-        (0..=partners.len()).map(move |place| Question {
-            context: core::array::from_fn(|slot| match slot.checked_sub(HISTORY) {
-                None => word(side, place.wrapping_sub(slot + 1)),
-                Some(offset) => word(1 - side, (partner(place) + offset).wrapping_sub(REACH)),
-            }),
-            word: word(side, place),
-            jump: (partner(place + 1) + FARTHEST_JUMP).saturating_sub(partner(place)).min(JUMPS - 1) as u8,
+impl Step {
+    /// The prediction of each word of a translation and of its end.
+    pub fn all(target: Reading, length_ratio: Fixed) -> impl Iterator<Item = Self> {
+        let ratio = length_ratio.0.max(1) as u32;
+        (0..target.places()).map(move |place| Self {
+            history: target.window(place, HISTORY),
+            word: target.word(place),
+            focus: ((((place as u32) << Fixed::FRACTION_BITS) + ratio / 2) / ratio) as u16,
         })
     }
-}
-
-impl Question {
-    /// The choices of class, word and jump: the output rows that compete, and the one that is right.
-    #[inline(always)]
-    pub fn choices(&self, words: usize) -> [(Range<usize>, usize); 3] {
-        let (word, classes) = (usize::from(self.word), class_count(words));
-        let class = word.isqrt();
-        let members = classes + class * class..classes + words.min((class + 1) * (class + 1));
-        let jumps = classes + words;
-        [
-            (0..classes, class),
-            (members, classes + word),
-            (jumps..jumps + JUMPS, jumps + usize::from(self.jump)),
-        ]
-    }
-
-    /// The embedding of each slot, for a network that predicts among so many words.
-    #[inline(always)]
-    pub fn embeddings(&self, words: usize) -> [usize; SLOTS] {
-        core::array::from_fn(|slot| usize::from(self.context[slot]) + if slot < HISTORY { 0 } else { words })
-    }
-
-    pub(super) fn hash(&self) -> u32 {
-        let mix = |hash: u32, &word: &u16| (hash.rotate_left(5) ^ u32::from(word)).wrapping_mul(0x9e37_79b1);
-        self.context.iter().chain([&self.word]).fold(self.jump.into(), mix)
-    }
-}
-
-/// The number of classes of so many words.
-#[inline(always)]
-pub fn class_count(words: usize) -> usize {
-    words.saturating_sub(1).isqrt() + 1
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Network<'m> {
-    words: usize,
-    embeddings: &'m [[i8; EMBEDDING]],
-    hidden: &'m [[i8; SLOTS * EMBEDDING]],
+    embeddings: [&'m [[i8; EMBEDDING]]; 2],
+    encoder: &'m [Block<{ NEIGHBOURS * EMBEDDING / 2 }>],
+    decoder: &'m [Block<{ HISTORY * EMBEDDING / 2 }>],
+    query: &'m [Block<{ HIDDEN / 2 }>],
+    hidden: &'m [Block<{ CONTEXT / 2 }>],
     outputs: &'m [[i8; HIDDEN]],
 }
 
+/// Two parabolas that rise from -1 to 1, much as tanh does.
 #[inline(always)]
-fn dot<V: Simd, const N: usize>(simd: V, weights: &[i8; N], values: &[i16; N]) -> i32 {
-    const { assert!(N.is_multiple_of(32)) };
-    if !VECTORS {
-        let products =
-            weights.iter().zip(values).map(|(&weight, &value)| i32::from(weight) * i32::from(value));
-        return products.fold(0, i32::wrapping_add);
+fn squash(value: i32) -> i32 {
+    let value = value.clamp(-2 * ONE, 2 * ONE);
+    value - value * value.abs() / (4 * ONE)
+}
+
+/// The product of a block and some units. Going by columns spares each row a sum across a vector.
+#[inline(always)]
+fn multiply<V: Simd, const PAIRS: usize>(simd: V, block: &Block<PAIRS>, units: &[i16]) -> [i32; BLOCK_ROWS] {
+    let mut sums = [1 << WEIGHT_BITS >> 1; BLOCK_ROWS];
+    let columns = block.iter().zip(units.as_chunks::<2>().0);
+    if VECTORS {
+        let mut vectors = [i32x16::splat(simd, sums[0]); BLOCK_ROWS / 16];
+        for (weights, &pair) in columns {
+            let pair: i16x32<V> = i32x16::splat(simd, zerocopy::transmute!(pair)).bitcast();
+            for (vector, weights) in vectors.iter_mut().zip(weights.as_chunks().0) {
+                *vector += widen(simd, weights).pairwise_dot_product(pair);
+            }
+        }
+        sums.as_chunks_mut::<16>().0.iter_mut().zip(vectors).for_each(
+            #[inline(always)]
+            |(sums, vector)| *sums = vector.into(),
+        );
+    } else {
+        for (weights, pair) in columns {
+            for (sum, weights) in sums.iter_mut().zip(weights.as_chunks::<2>().0) {
+                *sum +=
+                    i32::from(weights[0]) * i32::from(pair[0]) + i32::from(weights[1]) * i32::from(pair[1]);
+            }
+        }
     }
-    let mut sums = i32x16::splat(simd, 0);
-    for (weights, values) in weights.as_chunks().0.iter().zip(values.as_chunks().0) {
-        let (low, high) = i8x32::load_array_ref(simd, weights).widen();
-        sums += low.combine(high).pairwise_dot_product(i16x32::load_array_ref(simd, values));
+    sums.iter_mut().for_each(|sum| *sum >>= WEIGHT_BITS);
+    sums
+}
+
+/// A layer's units, each of which is `finish` of its sum.
+#[inline(always)]
+fn layer<V: Simd, const PAIRS: usize>(
+    simd: V,
+    blocks: &[Block<PAIRS>],
+    input: &[i16],
+    finish: impl Fn(i32) -> i32,
+) -> [i16; HIDDEN] {
+    let mut units = [0; HIDDEN];
+    for (units, block) in units.as_chunks_mut::<BLOCK_ROWS>().0.iter_mut().zip(blocks) {
+        units.iter_mut().zip(multiply(simd, block, input)).for_each(|(unit, sum)| *unit = finish(sum) as i16);
     }
-    sums.reduce_sum()
+    units
+}
+
+/// Moves each unit of one block of a gated layer towards a new value, as far as its gate is open.
+#[inline(always)]
+fn gate<V: Simd, const PAIRS: usize>(
+    simd: V,
+    blocks: &[Block<PAIRS>],
+    block: usize,
+    input: &[i16],
+    units: &mut [i16; BLOCK_ROWS],
+) {
+    let (gates, values) =
+        (multiply(simd, &blocks[block], input), multiply(simd, &blocks[BLOCKS + block], input));
+    for index in 0..BLOCK_ROWS {
+        let gap = squash(values[index]) - i32::from(units[index]);
+        units[index] += (((ONE + squash(gates[index])) * gap + ONE) >> (UNIT_BITS + 1)) as i16;
+    }
 }
 
 impl<'m> Network<'m> {
-    /// Views a network that predicts among `words` and sees `others` too.
-    pub fn new(mut section: &'m [u8], words: u16, others: u16) -> Result<Self> {
-        let words = usize::from(words);
-        let embeddings = take(&mut section, words + usize::from(others))?;
-        let hidden = take(&mut section, HIDDEN)?;
+    /// Views a network that knows so many words of each side.
+    pub fn new(mut section: &'m [u8], words: [u16; 2]) -> Result<Self> {
+        let [source, target] = words.map(usize::from);
         Ok(Self {
-            words,
-            embeddings,
-            hidden,
-            outputs: take(&mut section, class_count(words) + words + JUMPS)?,
-        })
-    }
-
-    /// The log probabilities of the word and of the jump, with 16 bits after the point.
-    pub fn answer(&self, question: &Question) -> [i32; 2] {
-        dispatch!(simd => {
-            let (hidden, mut sums) = (self.hidden_units(simd, question), [0i32; 2]);
-            for (index, choice) in question.choices(self.words).into_iter().enumerate() {
-                sums[index / 2] = sums[index / 2].saturating_add(self.choose(simd, &hidden, choice));
-            }
-            sums
+            embeddings: [take(&mut section, source)?, take(&mut section, target)?],
+            encoder: take(&mut section, 2 * BLOCKS)?,
+            decoder: take(&mut section, 2 * BLOCKS)?,
+            query: take(&mut section, BLOCKS)?,
+            hidden: take(&mut section, BLOCKS)?,
+            outputs: take(&mut section, class_count(target) + target)?,
         })
     }
 
     #[inline(always)]
-    fn hidden_units<V: Simd>(&self, simd: V, question: &Question) -> [i16; HIDDEN] {
-        let mut input = [0; SLOTS * EMBEDDING];
-        for (slot, index) in input.as_chunks_mut().0.iter_mut().zip(question.embeddings(self.words)) {
-            *slot = self.embeddings.get(index).unwrap_or(&[0; EMBEDDING]).map(i16::from);
-        }
-        let mut units = [1 << HIDDEN_BITS; HIDDEN];
-        for (unit, row) in units.iter_mut().zip(self.hidden).skip(1) {
-            let sum = dot(simd, row, &input) >> (FRACTION_BITS[0] + FRACTION_BITS[1] - HIDDEN_BITS);
-            *unit = sum.clamp(0, i16::MAX.into()) as i16;
+    fn embedding(&self, side: usize, word: u16) -> &[i8; EMBEDDING] {
+        self.embeddings[side].get(usize::from(word)).unwrap_or(&[0; EMBEDDING])
+    }
+
+    #[inline(always)]
+    fn embed<const N: usize>(&self, side: usize, words: &[u16]) -> [i16; N] {
+        let mut units = [0; N];
+        for (slot, &word) in units.as_chunks_mut().0.iter_mut().zip(words) {
+            *slot = self.embedding(side, word).map(|value| i16::from(value) << (UNIT_BITS - WEIGHT_BITS));
         }
         units
     }
 
+    /// Fills `memories`, one for each place of `source`. Half of the units run forwards, and half backwards.
+    pub fn encode(&self, source: Reading, memories: &mut [Memory]) {
+        let places = memories.len();
+        dispatch!(simd => for block in 0..BLOCKS {
+            let mut units = [0; BLOCK_ROWS];
+            for step in 0..places {
+                let place = if block == 0 { step } else { places - 1 - step };
+                let window: [_; NEIGHBOURS] = source.window(place, NEIGHBOURS / 2);
+                gate(simd, self.encoder, block, &self.embed::<{ NEIGHBOURS * EMBEDDING }>(0, &window), &mut units);
+                let narrowed = units.map(|unit| ((unit + 2) >> (UNIT_BITS - WEIGHT_BITS)) as i8);
+                memories[place].as_chunks_mut().0[block] = narrowed;
+            }
+        })
+    }
+
+    /// The log probability of a word, with 16 bits after the point.
+    pub fn answer(&self, source: Reading, memories: &[Memory], step: &Step) -> i32 {
+        dispatch!(simd => self.answer_with(simd, source, memories, step))
+    }
+
     #[inline(always)]
-    fn choose<V: Simd>(&self, simd: V, hidden: &[i16; HIDDEN], (rows, right): (Range<usize>, usize)) -> i32 {
-        let (mut scores, mut best) = ([0; WIDEST], i32::MIN);
-        let outputs = self.outputs.get(rows.clone()).unwrap_or_default();
-        for (score, row) in scores.iter_mut().zip(outputs) {
-            *score = dot(simd, row, hidden) << (16 - HIDDEN_BITS - FRACTION_BITS[2]);
-            best = best.max(*score);
+    fn answer_with<V: Simd>(&self, simd: V, source: Reading, memories: &[Memory], step: &Step) -> i32 {
+        let (history, mut context) = (self.embed::<{ HISTORY * EMBEDDING }>(1, &step.history), [0; CONTEXT]);
+        let (state, mean) = context.split_at_mut(HIDDEN);
+        for (block, units) in state.as_chunks_mut().0.iter_mut().enumerate() {
+            gate(simd, self.decoder, block, &history, units);
         }
-        let mut sum = 0;
-        for score in scores.iter().take(outputs.len()) {
-            sum += exp_minus(best.abs_diff(*score));
+        let query = layer(simd, self.query, state, |sum| sum.clamp(-16 * ONE, 16 * ONE));
+        self.attend(simd, source, memories, (&query, step.focus.into()), mean);
+        let hidden = layer(simd, self.hidden, &context, squash);
+        let [class, word] = word_choices(step.word, self.embeddings[1].len());
+        choose(simd, self.outputs, &hidden, class).saturating_add(choose(simd, self.outputs, &hidden, word))
+    }
+
+    /// Sets `mean` to that of the memories and the embeddings, each counted by how well it suits the query.
+    #[inline(always)]
+    fn attend<V: Simd>(
+        &self,
+        simd: V,
+        source: Reading,
+        memories: &[Memory],
+        (query, focus): (&[i16; HIDDEN], usize),
+        mean: &mut [i16],
+    ) {
+        let (mut best, mut total, mut sums) = (i32::MIN, 0, [0i32; HIDDEN + EMBEDDING]);
+        // Working each score out twice needs no room for them.
+        for adding in [false, true] {
+            for (place, memory) in memories.iter().enumerate() {
+                let score = (dot(simd, memory, query) << (16 - UNIT_BITS - WEIGHT_BITS))
+                    - DISTANCE_COST.0 * place.abs_diff(focus) as i32;
+                best = best.max(score);
+                let share =
+                    if adding { (exp_minus(best.abs_diff(score)) >> (16 - SHARE_BITS)) as i32 } else { 0 };
+                if share > 0 {
+                    let (first, second) = sums.split_at_mut(HIDDEN);
+                    first.iter_mut().zip(memory).for_each(|(sum, &value)| *sum += share * i32::from(value));
+                    let embedding = self.embedding(0, source.word(place));
+                    second
+                        .iter_mut()
+                        .zip(embedding)
+                        .for_each(|(sum, &value)| *sum += share * i32::from(value));
+                    total += share;
+                }
+            }
         }
-        let own = scores.get(right - rows.start).copied().unwrap_or_default();
-        own.saturating_sub(best).saturating_sub(ln(sum.into()) as i32)
+        let inverse = i64::from((1 << 30) / total.max(1));
+        for (mean, sum) in mean.iter_mut().zip(sums) {
+            *mean = ((i64::from(sum) * inverse) >> (30 - UNIT_BITS + WEIGHT_BITS)) as i16;
+        }
     }
 }

@@ -48,22 +48,10 @@ impl Lists {
         let (lines, mut reader, mut lists) =
             (Lines::read(sources)?, TextReader::open(nbest)?, Vec::<Vec<Entry>>::new());
         let (mut scores, name) = (scores.map(Scores::open).transpose()?, sources.display());
-        while next_filled(&mut reader)? {
-            let (sentence, mut entry) = parse_entry(reader.line())
-                .ok_or_else(|| reader.error("expected LINE ||| TEXT ||| FEATURES ||| SCORE"))?;
+        while let Some((sentence, mut entry)) = next_entry(&mut reader, &mut lists)? {
             ensure!(
                 sentence < lines.len(),
                 reader.error(format!("sentence {sentence} is past the {} lines of {name}", lines.len()))
-            );
-            if sentence == lists.len() {
-                lists.push(Vec::new());
-            }
-            ensure!(
-                sentence + 1 == lists.len(),
-                reader.error(format!(
-                    "expected sentence {}, counting from 0, but found {sentence}",
-                    lists.len()
-                ))
             );
             entry.scores =
                 scores.as_mut().map(|scores| scores.next(&reader)).transpose()?.unwrap_or_default();
@@ -91,6 +79,32 @@ impl Lists {
     pub fn score_count(&self) -> usize {
         self.lists.iter().flatten().next().map_or(0, |entry| entry.scores.len())
     }
+}
+
+/// Reads lists in Moses's format, with no sentences to check them against.
+pub fn read_lists(path: &Path) -> Result<Vec<Vec<Entry>>> {
+    let (mut reader, mut lists) = (TextReader::open(path)?, Vec::new());
+    while let Some((sentence, entry)) = next_entry(&mut reader, &mut lists)? {
+        lists[sentence].push(entry);
+    }
+    Ok(lists)
+}
+
+/// The next entry and the number of its sentence, whose list is then the last of `lists`.
+fn next_entry(reader: &mut TextReader, lists: &mut Vec<Vec<Entry>>) -> Result<Option<(usize, Entry)>> {
+    if !next_filled(reader)? {
+        return Ok(None);
+    }
+    let (sentence, entry) = parse_entry(reader.line())
+        .ok_or_else(|| reader.error("expected LINE ||| TEXT ||| FEATURES ||| SCORE"))?;
+    if sentence == lists.len() {
+        lists.push(Vec::new());
+    }
+    ensure!(
+        Some(sentence) == lists.len().checked_sub(1),
+        reader.error(format!("expected sentence {}, counting from 0, but found {sentence}", lists.len()))
+    );
+    Ok(Some((sentence, entry)))
 }
 
 /// Moves to the next line that is not blank, if there is one.

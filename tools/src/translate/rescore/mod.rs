@@ -1,5 +1,6 @@
 //! Trains and tunes the models of [`dunnock_core::translate::rescore`].
 
+mod layers;
 mod lists;
 mod models;
 mod network;
@@ -10,7 +11,7 @@ use dunnock_core::format::Tag;
 use dunnock_core::translate::TEXT_COMPONENT;
 use dunnock_core::translate::rescore::layout::{self, BACKWARD_LM, COMPONENT, FEATURES, FURTHER_LMS, Header};
 use dunnock_core::translate::rescore::{Config, MAX_WORDS, Rescorer, RescoringModel};
-pub use lists::{Entry, Lists};
+pub use lists::{Entry, Lists, read_lists};
 use rayon::prelude::*;
 
 use super::tune::{Candidate, Pool, fit};
@@ -55,8 +56,9 @@ impl Draft {
             &Header { length_ratio: dunnock_core::Fixed::ONE, ..Header::default() },
         );
         layout::WORDS.into_iter().for_each(|tag| packer.add(COMPONENT, tag, &no_words[..]));
-        for tag in
-            [layout::ROWS, layout::ENTRIES, layout::WEIGHTS_WITH_SCORES].into_iter().chain(layout::NETWORKS)
+        for tag in [layout::ROWS, layout::ENTRIES, layout::WEIGHTS_WITH_SCORES]
+            .into_iter()
+            .chain(layout::WINDOW_NETWORKS)
         {
             packer.add_bytes(COMPONENT, tag, Vec::new());
         }
@@ -124,8 +126,8 @@ impl Draft {
     /// The whole of `translator`, with this rescorer.
     pub fn attach_to(self, translator: &Model) -> Result<ModelFile> {
         let mut packer = Packer::default();
-        super::pack::copy_sections(&mut packer, translator);
-        super::pack::copy_sections(&mut packer, &self.finish()?.model());
+        packer.copy_all(translator);
+        packer.copy_all(&self.finish()?.model());
         packer.finish()
     }
 }

@@ -3,13 +3,12 @@
 use anyhow::{Result, ensure};
 use dunnock_core::text::Rules;
 use dunnock_core::translate::TEXT_COMPONENT;
-use dunnock_core::translate::rescore::layout::{self, COMPONENT, EDGE, Entry, Header, UNKNOWN, VIEWS};
-use dunnock_core::translate::rescore::{Question, for_each_word};
+use dunnock_core::translate::rescore::layout::{self, COMPONENT, EDGE, Entry, Header, UNKNOWN};
+use dunnock_core::translate::rescore::{Reading, for_each_word};
 use dunnock_core::{Fixed, Model, Score};
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
-use super::{Draft, network, with_rescorer};
+use super::{Draft, network};
 use crate::align::{self, AlignOptions, Aligner};
 use crate::io::{Lines, progress_bar};
 use crate::lm::{Corpus, Ngrams, PackOptions, TrainOptions};
@@ -51,18 +50,7 @@ impl Draft {
             self.packer.add_bytes(COMPONENT, layout::WORDS[side], words.pack()?);
         }
         self.add_lexicon(&sides, &words);
-        layout::NETWORKS.into_iter().for_each(|tag| self.packer.add_bytes(COMPONENT, tag, Vec::new()));
-        let questions = self.questions(corpus, &lines, header.network_words)?;
-        let steps = questions.iter().map(|questions| network::steps(questions.len()) as u64).sum();
-        let progress = progress_bar("training networks", Some(steps));
-        let train = |(questions, (side, _)): (_, (usize, bool))| {
-            network::train(questions, known[side], known[1 - side], &progress)
-        };
-        let networks: Vec<Vec<i8>> = questions.into_par_iter().zip(VIEWS).map(train).collect();
-        layout::NETWORKS
-            .into_iter()
-            .zip(networks)
-            .for_each(|(tag, network)| self.packer.add(COMPONENT, tag, &network[..]));
+        self.add_networks(&sides, &words, &header);
         backward_lm(&sides[1], &words[1])?.pack(&mut self.packer, layout::BACKWARD_LM, COMPACT)
     }
 
@@ -85,23 +73,29 @@ impl Draft {
         self.packer.add(COMPONENT, layout::ENTRIES, &entries[..]);
     }
 
-    /// What each network would be asked of the corpus, by the code that a device runs.
-    fn questions(
-        &self,
-        corpus: &ParallelText,
-        lines: &[usize],
-        known: [u32; 2],
-    ) -> Result<Vec<Vec<Question>>> {
-        let mut questions = vec![Vec::new(); VIEWS.len()];
-        with_rescorer(&self.packer.clone().finish()?.model(), |rescorer| {
-            for &line in lines {
-                rescorer.set_source(corpus.source.get(line))?;
-                rescorer.features(corpus.target.get(line), Default::default())?;
-                (0..VIEWS.len())
-                    .for_each(|view| questions[view].extend(rescorer.pair().questions(view, known)));
-            }
-            Ok(questions)
-        })
+    fn add_networks(&mut self, sides: &[Sentences; 2], words: &[Words; 2], header: &Header) {
+        let ids = [0, 1].map(|side| {
+            let id = |&id: &u32| words[side].id(sides[side].words.word(id)).map_or(UNKNOWN, |id| id as u16);
+            sides[side].ids.iter().map(id).collect::<Vec<u16>>()
+        });
+        let effort = network::effort(ids[1].len() + sides[1].len());
+        let progress = progress_bar("training networks", Some(2 * effort as u64));
+        let train = |backward: bool| {
+            let reading = |side: usize, pair: usize| Reading {
+                words: &ids[side][sides[side].range(pair)],
+                known: header.network_words[side],
+                backward,
+            };
+            let pairs = (0..sides[0].len()).map(|pair| [reading(0, pair), reading(1, pair)]);
+            network::train(pairs.collect(), header.length_ratio, &progress)
+        };
+        let networks: [_; 2] = rayon::join(|| train(false), || train(true)).into();
+        layout::NETWORKS
+            .into_iter()
+            .zip(networks)
+            .for_each(|(tag, network)| self.packer.add(COMPONENT, tag, &network[..]));
+        layout::WINDOW_NETWORKS.into_iter().for_each(|tag| self.packer.add_bytes(COMPONENT, tag, Vec::new()));
+        self.packer.require_version(2);
     }
 }
 
