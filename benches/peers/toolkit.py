@@ -105,33 +105,44 @@ def neural() -> None:
     print_table(["distilgpt2 on 5-best lists", "BLEU without", "with", "gain", "p"], [row])
 
 
-def three_outputs(task: Task, source: Path, apart: bool) -> list[Path]:
+def turned(entry: str) -> str:
+    fields = entry.split(" ||| ")
+    return " ||| ".join([fields[0], " ".join(fields[1].split()[::-1]), *fields[2:]]) + "\n"
+
+
+@cache
+def three_outputs(task: Task, source: Path, apart: bool, lists: bool) -> list[Path]:
     """The default system, a hierarchical one and one from right to left, on the same corpus or on a third each."""
     paths = (
         [model(task, third=1)[0], model(task, "--hierarchical", third=2)[0]]
         if apart
         else [model(task)[0], model(task, "--hierarchical")[0]]
     )
-    reverse = output(model(task, "--aligner 2", reverse=True, third=3 * apart)[0], backwards(lines(source)))
-    return [*(output(path, source) for path in paths), backwards(reverse.read_text().splitlines())]
+    options = ["--nbest", 20] if lists else []
+    mirror = model(task, "--aligner 2", reverse=True, third=3 * apart)[0]
+    reverse = output(mirror, backwards(lines(source)), *options).read_text().splitlines()
+    last = saved("".join(map(turned, reverse))) if lists else backwards(reverse)
+    return [*(output(path, source, *options) for path in paths), last]
 
 
 def combine() -> None:
     rows = []
-    for task, apart in itertools.product(TASKS, [False, True]):
+    for apart, task in itertools.product([True, False], TASKS):
         (dev, dev_reference), (test, reference) = files(task, task[3], "tok"), files(task, task[4], "tok")
-        lm, weights, outputs = FOLDER / "lm.dnk", saved(""), three_outputs(task, test, apart)
+        lm, weights = FOLDER / "lm.dnk", saved("")
         # Systems that learn apart get the first one's text only, so that the n-gram model adds no data.
         dunnock("lm", "train", saved("\n".join(lines(files(task, "train", "tok")[1])[:: 3 if apart else 1])), "-o", lm)
-        tuning = ["--lm", lm, "--tokenized", "--tune", dev_reference, "-o", weights]
-        dunnock("mt", "combine", *three_outputs(task, dev, apart), *tuning)
-        combined = saved(dunnock("mt", "combine", *outputs, "--lm", lm, "--weights", weights).stdout)
-        results = [compared(reference, combined, alone) for alone in outputs]
-        best = max(results, key=lambda result: float(result[0]))
-        rows.append(
-            [name(task), "a third each" if apart else "shared", ", ".join(result[0] for result in results), *best[1:]]
-        )
-    print_table(["", "corpus", "BLEU of each system", "combined", "gain over the best", "p"], rows)
+        cells = []
+        for lists in [False, True]:
+            command = ["mt", "combine", "--lm", lm, *["--nbest"] * lists]
+            tuning = ["--tokenized", "--tune", dev_reference, "-o", weights]
+            dunnock(*command, *three_outputs(task, dev, apart, lists), *tuning)
+            combined = saved(dunnock(*command, *three_outputs(task, test, apart, lists), "--weights", weights).stdout)
+            results = [compared(reference, combined, alone) for alone in three_outputs(task, test, apart, False)]
+            cells += max(results, key=lambda result: float(result[0]))[2:]
+        each = ", ".join(result[0] for result in results)
+        rows.append([name(task), "a third each" if apart else "shared", each, *cells])
+    print_table(["", "corpus", "BLEU of each", "gain over the best", "p", "with --nbest", "p"], rows)
 
 
 def serial() -> None:

@@ -95,6 +95,23 @@ fn the_majority_wins_each_word_and_the_order() {
         .fails_with("line 1 of system 2 has more than 1000 words");
 }
 
+#[test]
+fn a_second_choice_that_all_lists_share_beats_first_choices_that_differ() {
+    let scratch = Scratch::new();
+    for animal in ["dog", "fox", "rat"] {
+        let entries = [(0, animal), (0, "cat"), (1, "&#124;")]
+            .map(|(line, word)| format!("{line} ||| the {word} sat ||| ||| 0\n"));
+        scratch.write(animal, entries.concat());
+    }
+    assert_eq!(scratch.dunnock("mt combine --nbest dog fox rat", &[], "").ok(), "the cat sat\nthe | sat\n");
+    scratch
+        .dunnock("mt combine --nbest dog -", &[], "0 ||| a ||| ||| 0")
+        .fails_with("system 2 has 1 lines but system 1 has 2");
+    scratch
+        .dunnock("mt combine --nbest dog -", &[], "the cat sat")
+        .fails_with("input:1: expected LINE ||| TEXT");
+}
+
 fn bleu(scratch: &Scratch, reference: &str, text: &str) -> f64 {
     scratch.dunnock(&format!("eval bleu {reference} -"), &[], text).ok().trim().parse().unwrap()
 }

@@ -18,6 +18,9 @@ const MAX_SYSTEMS: usize = 16;
 /// The most words of a translation.
 pub const MAX_WORDS: usize = 1000;
 
+/// How many entries of an N-best list count.
+pub const DEPTH: usize = 20;
+
 const BEAM: usize = 32;
 const NBEST: usize = 64;
 const ROUNDS: usize = 4;
@@ -97,22 +100,36 @@ impl Weights {
 
 /// Several systems' translations of the same lines.
 pub struct Combination<'c> {
-    outputs: &'c [Lines],
+    /// For each system and each line, its translations, the best first.
+    outputs: Vec<Vec<Vec<&'c str>>>,
     lm: Option<&'c LanguageModel<'c>>,
 }
 
 impl<'c> Combination<'c> {
     /// Words are what lies between white space, for the n-gram model too.
     pub fn new(outputs: &'c [Lines], lm: Option<&'c LanguageModel<'c>>) -> Result<Self> {
+        Self::from_lists(
+            outputs.iter().map(|lines| lines.iter().map(|line| vec![line]).collect()).collect(),
+            lm,
+        )
+    }
+
+    /// The same with an N-best list for each system and each line.
+    pub fn from_lists(
+        mut outputs: Vec<Vec<Vec<&'c str>>>,
+        lm: Option<&'c LanguageModel<'c>>,
+    ) -> Result<Self> {
         ensure!((2..=MAX_SYSTEMS).contains(&outputs.len()), "give the output of 2 to {MAX_SYSTEMS} systems");
-        for (system, lines) in (1..).zip(outputs) {
+        outputs.iter_mut().flatten().for_each(|list| list.truncate(DEPTH));
+        for (system, lines) in (1..).zip(&outputs) {
             ensure!(
                 lines.len() == outputs[0].len(),
                 "system {system} has {} lines but system 1 has {}",
                 lines.len(),
                 outputs[0].len()
             );
-            let overlong = lines.iter().position(|line| line.split_whitespace().nth(MAX_WORDS).is_some());
+            let is_long = |text: &&str| text.split_whitespace().nth(MAX_WORDS).is_some();
+            let overlong = lines.iter().position(|list| list.iter().any(is_long));
             ensure!(
                 overlong.is_none(),
                 "line {} of system {system} has more than {MAX_WORDS} words",
@@ -122,11 +139,18 @@ impl<'c> Combination<'c> {
         Ok(Self { outputs, lm })
     }
 
+    /// Each system's own best translations.
+    pub fn firsts(&self) -> impl Iterator<Item = Lines> {
+        self.outputs
+            .iter()
+            .map(|lines| lines.iter().map(|list| list.first().copied().unwrap_or_default()).collect())
+    }
+
     fn sentences(&self) -> impl IndexedParallelIterator<Item = Sentence<'c>> {
-        let (outputs, lm) = (self.outputs, self.lm);
-        let sentence =
-            move |line| Sentence::new(&outputs.iter().map(|lines| lines.get(line)).collect::<Vec<_>>(), lm);
-        (0..outputs[0].len()).into_par_iter().map(sentence)
+        let lists = |line: usize| self.outputs.iter().map(|lines| &lines[line][..]).collect::<Vec<_>>();
+        (0..self.outputs[0].len())
+            .into_par_iter()
+            .map(move |line| Sentence::from_lists(&lists(line), self.lm))
     }
 
     /// The best consensus of each line.

@@ -9,6 +9,8 @@ use crate::words::Words;
 
 /// The longest n-grams whose agreement with the systems counts.
 const ORDER: usize = 4;
+/// How many entries of each list join the networks. The others count only for their n-grams.
+const ALIGNED: usize = 3;
 /// What stands before and after a sentence in those n-grams.
 const EDGE: u32 = u32::MAX - 1;
 
@@ -16,10 +18,19 @@ const EDGE: u32 = u32::MAX - 1;
 pub struct Sentence<'m> {
     words: Words,
     networks: Vec<Vec<Vec<u32>>>,
-    /// For each n-gram, from its last word back, a bit for each system that has it.
-    ngrams: HashMap<[u32; ORDER], u32>,
+    /// The translations that a slot has a word for, first the best of each system.
+    voters: Vec<Voter>,
+    /// For each n-gram, from its last word back, the share of each system's list that has it.
+    ngrams: HashMap<[u32; ORDER], Vec<f32>>,
     /// The n-gram model, with its id for each word.
     lm: Option<(&'m LanguageModel<'m>, Vec<u32>)>,
+}
+
+/// A translation's system, and its share of that system's say.
+#[derive(Clone, Copy)]
+struct Voter {
+    system: usize,
+    share: f32,
 }
 
 /// One way through a network.
@@ -60,30 +71,55 @@ fn ngram(word: u32, recent: &[u32], length: usize) -> [u32; ORDER] {
     })
 }
 
-impl<'m> Sentence<'m> {
-    /// Aligns the translations, of which there are at most 32. An empty one abstains.
-    pub fn new(translations: &[&str], lm: Option<&'m LanguageModel<'m>>) -> Self {
-        let (mut words, mut ngrams) = (Words::default(), HashMap::new());
-        let ids: Vec<Vec<u32>> = translations
-            .iter()
-            .map(|text| text.split_whitespace().map(|word| words.add(word)).collect())
-            .collect();
-        for (system, ids) in ids.iter().enumerate() {
-            let mut recent = [EDGE; ORDER - 1];
-            for &word in ids.iter().chain(&[EDGE]) {
-                (2..=ORDER).for_each(|length| {
-                    *ngrams.entry(ngram(word, &recent, length)).or_insert(0) |= 1 << system
-                });
-                recent.rotate_right(1);
-                recent[0] = word;
+/// The first `depth` entries of each list, rank by rank. Scores mean different things in different systems, so
+/// an entry's share goes by its rank.
+fn entries<T>(lists: &[Vec<T>], depth: usize) -> impl Iterator<Item = (Voter, &T)> {
+    let weight = |rank: usize| 1.0 / (rank + 1) as f32;
+    let entry = move |(rank, system): (usize, usize)| {
+        let total: f32 = (0..lists[system].len().min(depth)).map(weight).sum();
+        Some((Voter { system, share: weight(rank) / total }, lists[system].get(rank)?))
+    };
+    let deepest = lists.iter().map(Vec::len).max().unwrap_or(0).min(depth);
+    (0..deepest).flat_map(|rank| (0..lists.len()).map(move |system| (rank, system))).filter_map(entry)
+}
+
+fn ngram_shares(lists: &[Vec<Vec<u32>>]) -> HashMap<[u32; ORDER], Vec<f32>> {
+    let mut ngrams = HashMap::new();
+    for (voter, ids) in entries(lists, usize::MAX) {
+        let (mut recent, mut own) = ([EDGE; ORDER - 1], HashSet::new());
+        for &word in ids.iter().chain(&[EDGE]) {
+            for key in (2..=ORDER).map(|length| ngram(word, &recent, length)).filter(|&key| own.insert(key)) {
+                ngrams.entry(key).or_insert_with(|| vec![0.0; lists.len()])[voter.system] += voter.share;
             }
+            recent.rotate_right(1);
+            recent[0] = word;
         }
-        let networks = (0..ids.len()).map(|backbone| network(&ids, backbone)).collect();
+    }
+    ngrams
+}
+
+impl<'m> Sentence<'m> {
+    /// Aligns the translations. An empty one abstains.
+    pub fn new(translations: &[&str], lm: Option<&'m LanguageModel<'m>>) -> Self {
+        Self::from_lists(&translations.chunks(1).collect::<Vec<_>>(), lm)
+    }
+
+    /// The same with each system's N-best list.
+    pub fn from_lists(lists: &[&[&str]], lm: Option<&'m LanguageModel<'m>>) -> Self {
+        let mut words = Words::default();
+        let mut ids = |text: &&str| text.split_whitespace().map(|word| words.add(word)).collect::<Vec<u32>>();
+        let lists: Vec<Vec<_>> = lists
+            .iter()
+            .map(|list| if list.is_empty() { &[""] } else { *list }.iter().map(&mut ids).collect())
+            .collect();
+        let (voters, rows): (Vec<_>, Vec<_>) =
+            entries(&lists, ALIGNED).map(|(voter, ids)| (voter, ids.clone())).unzip();
         Self {
+            networks: (0..lists.len()).map(|backbone| network(&rows, backbone)).collect(),
+            voters,
+            ngrams: ngram_shares(&lists),
             lm: lm.map(|lm| (lm, words.iter().map(|word| lm.id(word)).collect())),
             words,
-            networks,
-            ngrams,
         }
     }
 
@@ -103,18 +139,16 @@ impl<'m> Sentence<'m> {
     /// Takes `word` from a slot, and gives `add` each feature's index and what it gains.
     fn step(&self, context: &mut Context, slot: &[u32], word: u32, mut add: impl FnMut(usize, f32)) {
         let systems = self.networks.len();
-        for system in (0..slot.len()).filter(|&system| slot[system] == word) {
-            add(Feature::Votes.index(systems, system), 1.0);
+        for (voter, _) in self.voters.iter().zip(slot).filter(|vote| *vote.1 == word) {
+            add(Feature::Votes.index(systems, voter.system), voter.share);
         }
         if word == NOTHING {
             return;
         }
         for length in 2..=ORDER {
-            let holders = self.ngrams.get(&ngram(word, &context.recent, length)).copied().unwrap_or(0);
+            let shares = self.ngrams.get(&ngram(word, &context.recent, length)).into_iter().flatten();
             let feature = if length == 2 { Feature::Bigrams } else { Feature::LongerNgrams };
-            (0..systems)
-                .filter(|system| holders >> system & 1 == 1)
-                .for_each(|system| add(feature.index(systems, system), 1.0));
+            shares.enumerate().for_each(|(system, &share)| add(feature.index(systems, system), share));
         }
         add(Feature::Words.index(systems, 0), f32::from(word != EDGE));
         if let Some((lm, ids)) = &self.lm {

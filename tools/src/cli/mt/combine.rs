@@ -13,12 +13,16 @@ use crate::eval::bleu::Bleu;
 use crate::io::{Lines, ModelFile, check_output, read_text, write_atomically};
 use crate::lm::{self, PackOptions};
 use crate::translate::MIN_DEV;
+use crate::translate::rescore::{Entry, read_lists};
 
 #[derive(clap::Args)]
 pub struct Combine {
     /// Each system's translations, parallel by line
     #[arg(required = true, num_args = 2..)]
     outputs: Vec<PathBuf>,
+    /// The files are N-best lists in Moses's format, which combine better
+    #[arg(long)]
+    nbest: bool,
     /// An n-gram model of the target language, as ARPA or .dnk
     #[arg(long, value_name = "FILE")]
     lm: Option<PathBuf>,
@@ -45,17 +49,26 @@ impl Combine {
         self.output
             .iter()
             .try_for_each(|output| check_output(output, paths.iter().copied().chain(&self.lm)))?;
-        let (files, lm_file) = (Lines::read_parallel(&paths)?, self.lm.as_deref().map(open_lm).transpose()?);
+        let lm_file = self.lm.as_deref().map(open_lm).transpose()?;
         let lm =
             lm_file.as_ref().map(|file| LanguageModel::new(&file.model())).transpose().context("--lm")?;
-        let (outputs, references) = files.split_at(self.outputs.len());
-        let combination = Combination::new(outputs, lm.as_ref())?;
+        let (listed, plain) = paths.split_at(if self.nbest { self.outputs.len() } else { 0 });
+        let lists = listed.iter().map(|path| read_lists(path)).collect::<Result<Vec<_>>>()?;
+        let mut files = if plain.is_empty() { Vec::new() } else { Lines::read_parallel(plain)? };
+        let references = files.split_off(self.outputs.len() - lists.len());
+        let combination = match self.nbest {
+            true => Combination::from_lists(
+                lists.iter().map(|lists| lists.iter().map(|list| texts(list)).collect()).collect(),
+                lm.as_ref(),
+            )?,
+            false => Combination::new(&files, lm.as_ref())?,
+        };
         if let Some(path) = &self.output {
-            return self.tune(&combination, outputs, references, path);
+            return self.tune(&combination, &references, path);
         }
         let weights = match &self.weights {
             Some(path) => read_weights(path)?,
-            None => Weights::even(outputs.len(), lm.is_some()),
+            None => Weights::even(self.outputs.len(), lm.is_some()),
         };
         let mut output = BufWriter::new(io::stdout().lock());
         for found in combination.decode(&weights)? {
@@ -67,13 +80,7 @@ impl Combine {
         Ok(output.flush()?)
     }
 
-    fn tune(
-        &self,
-        combination: &Combination,
-        outputs: &[Lines],
-        references: &[Lines],
-        path: &Path,
-    ) -> Result<()> {
+    fn tune(&self, combination: &Combination, references: &[Lines], path: &Path) -> Result<()> {
         ensure!(references[0].len() >= MIN_DEV, "tuning needs at least {MIN_DEV} sentences");
         let bleu = Bleu { tokenized: self.tokenized, lowercase: false };
         let weights = combination.tune(&references[0], bleu)?;
@@ -81,11 +88,15 @@ impl Combine {
         let combined = combination.decode(&weights)?.into_iter().map(|found| found.text).collect();
         eprintln!(
             "BLEU on these sentences: {} alone, {} combined",
-            outputs.iter().map(score).collect::<Vec<_>>().join(", "),
+            combination.firsts().map(|lines| score(&lines)).collect::<Vec<_>>().join(", "),
             score(&combined)
         );
         write_atomically(path, |file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(&weights)?)?))
     }
+}
+
+fn texts(list: &[Entry]) -> Vec<&str> {
+    list.iter().map(|entry| entry.text.as_str()).collect()
 }
 
 fn read_weights(path: &Path) -> Result<Weights> {
