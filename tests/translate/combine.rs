@@ -106,10 +106,14 @@ fn a_second_choice_that_all_lists_share_beats_first_choices_that_differ() {
     assert_eq!(scratch.dunnock("mt combine --nbest dog fox rat", &[], "").ok(), "the cat sat\nthe | sat\n");
     scratch
         .dunnock("mt combine --nbest dog -", &[], "0 ||| a ||| ||| 0")
-        .fails_with("system 2 has 1 lines but system 1 has 2");
+        .fails_with("- has 1 sentences but dog has 2");
     scratch
         .dunnock("mt combine --nbest dog -", &[], "the cat sat")
         .fails_with("input:1: expected LINE ||| TEXT");
+    scratch.dunnock("mt combine dog fox", &[], "").fails_with("give --nbest");
+    scratch
+        .dunnock("mt combine --nbest dog fox --tune - -o w", &[], "a\nb\nc\n\n")
+        .fails_with("has 3 sentences");
 }
 
 fn bleu(scratch: &Scratch, reference: &str, text: &str) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 use dunnock_core::workspace::Memory;
 use indicatif::DecimalBytes;
@@ -66,6 +66,12 @@ pub fn save(file: &ModelFile, path: &Path) -> Result<()> {
             let engine = if facts.get("of_letters").is_some() { "transliterator" } else { &engine };
             eprintln!("{engine} workspace: {bytes} bytes");
         }
+        if let Some(own) = facts.get("rescorer") {
+            eprintln!(
+                "to rescore: {} bytes for the translator, and {} for the rescorer",
+                own["translator_workspace_bytes"], own["workspace_bytes"]
+            );
+        }
     }
     Ok(())
 }
@@ -76,7 +82,7 @@ pub struct ModelOutput {
     /// The model to write
     #[arg(short, long, value_name = "MODEL")]
     pub output: PathBuf,
-    /// Keep every value and every feature as it is, at about three times the size
+    /// Keep every value as it is, at about three times the size
     #[arg(long)]
     pub exact: bool,
     /// Prune to this size, such as 2MB
@@ -98,6 +104,7 @@ impl ModelOutput {
         others.into_iter().try_for_each(|other| {
             check_output(&other, inputs.clone())?;
             check_output(&other, [&self.output])
+                .map_err(|_| anyhow!("{} is given for two outputs", other.display()))
         })
     }
 }

@@ -41,7 +41,16 @@ pub(super) struct PhraseScorer<'m> {
 
 impl PackedLms {
     pub fn new(system: &System, exact: bool) -> Result<Self> {
-        let pack = |ngrams: &Ngrams| ngrams.to_model(PackOptions { exact, successors: false });
+        let pack = |ngrams: &Ngrams| {
+            let mut packer = Packer::default();
+            ngrams.pack_with(
+                &mut packer,
+                dunnock_core::lm::COMPONENT,
+                PackOptions { exact, successors: false },
+                false,
+            )?;
+            packer.finish()
+        };
         let (words, classes) = rayon::join(
             || pack(&system.lm),
             || system.classes.as_ref().map(|classes| pack(&classes.lm)).transpose(),

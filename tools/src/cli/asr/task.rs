@@ -28,7 +28,8 @@ pub struct SearchOptions {
     /// The same for paths that end a word [default: two thirds of --beam]
     #[arg(long, value_name = "BEAM")]
     word_beam: Option<f32>,
-    /// Keep about this many phone HMMs, or paths through CTC scores, at most [default: 3000 for dictation, 48 for CTC scores]
+    /// Keep about this many phone HMMs, or paths through CTC scores, at most [default: 3000, or 48 for CTC scores, or
+    /// what suits a grammar]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_ACTIVE.into()))]
     max_active: Option<u32>,
     /// What the language model's scores are multiplied by [default: 7, or 0.5 for CTC scores]
@@ -37,7 +38,7 @@ pub struct SearchOptions {
     /// Added to the score for each word, in nats [default: -9, or -0.5 for CTC scores]
     #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
     word_score: Option<f32>,
-    /// The silence that ends an utterance, at least 200
+    /// The silence that ends an utterance, at least 200 [default: 600, or 800 for CTC scores]
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(i64::from(MIN_END_SILENCE_MS)..))]
     end_silence: Option<u32>,
     /// For commands and keywords, from 0 to 1: higher misses fewer and accepts more other speech [default: 0.5]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::value_parser;
 
 use crate::align::{self, AlignOptions};
@@ -119,6 +119,10 @@ impl Train {
             .filter(|folder| folder.exists())
             .flat_map(|folder| moses::FILES.map(|name| folder.join(name)));
         self.output.prepare(exported, inputs)?;
+        ensure!(
+            self.moses.as_ref() != Some(&self.output.output),
+            "--moses and --output need different names"
+        );
         let options = TrainOptions {
             tokenized: self.tokenized,
             align: AlignOptions { model: self.aligner, ..AlignOptions::default() },

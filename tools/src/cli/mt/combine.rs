@@ -13,7 +13,10 @@ use crate::eval::bleu::Bleu;
 use crate::io::{Lines, ModelFile, check_output, read_text, write_atomically};
 use crate::lm::{self, PackOptions};
 use crate::translate::MIN_DEV;
-use crate::translate::rescore::{Entry, read_lists};
+use crate::translate::rescore::{Entry, is_entry, read_lists};
+
+/// One system's list for each sentence.
+type SystemLists = Vec<Vec<Entry>>;
 
 #[derive(clap::Args)]
 pub struct Combine {
@@ -52,16 +55,21 @@ impl Combine {
         let lm_file = self.lm.as_deref().map(open_lm).transpose()?;
         let lm =
             lm_file.as_ref().map(|file| LanguageModel::new(&file.model())).transpose().context("--lm")?;
-        let (listed, plain) = paths.split_at(if self.nbest { self.outputs.len() } else { 0 });
-        let lists = listed.iter().map(|path| read_lists(path)).collect::<Result<Vec<_>>>()?;
-        let mut files = if plain.is_empty() { Vec::new() } else { Lines::read_parallel(plain)? };
-        let references = files.split_off(self.outputs.len() - lists.len());
-        let combination = match self.nbest {
-            true => Combination::from_lists(
-                lists.iter().map(|lists| lists.iter().map(|list| texts(list)).collect()).collect(),
-                lm.as_ref(),
-            )?,
-            false => Combination::new(&files, lm.as_ref())?,
+        let (lists, files);
+        let (combination, references) = if self.nbest {
+            let references;
+            (lists, references) = self.read_lists()?;
+            let outputs = lists.iter().map(|lists| lists.iter().map(|list| texts(list)).collect());
+            (Combination::from_lists(outputs.collect(), lm.as_ref())?, references)
+        } else {
+            files = Lines::read_parallel(&paths)?;
+            let (outputs, references) = files.split_at(self.outputs.len());
+            let is_list = |lines: &Lines| lines.iter().next().is_some_and(is_entry);
+            ensure!(!outputs.iter().all(is_list), "these files are N-best lists; give --nbest");
+            (
+                Combination::new(outputs, lm.as_ref())?,
+                references.iter().map(|lines| lines.iter().collect()).collect(),
+            )
         };
         if let Some(path) = &self.output {
             return self.tune(&combination, &references, path);
@@ -78,6 +86,30 @@ impl Combine {
             }
         }
         Ok(output.flush()?)
+    }
+
+    /// Each system's lists, and any references.
+    fn read_lists(&self) -> Result<(Vec<SystemLists>, Vec<Lines>)> {
+        let lists = self.outputs.iter().map(|path| read_lists(path)).collect::<Result<Vec<_>>>()?;
+        let count = lists[0].len();
+        let check = |path: &Path, own: usize| {
+            ensure!(
+                own == count,
+                "{} has {own} sentences but {} has {count}",
+                path.display(),
+                self.outputs[0].display()
+            );
+            Ok(())
+        };
+        self.outputs.iter().zip(&lists).try_for_each(|(path, lists)| check(path, lists.len()))?;
+        let references = self.tune.iter().map(|path| {
+            let lines = Lines::read(path)?;
+            let filled = (0..lines.len())
+                .rposition(|line| !lines.get(line).trim().is_empty())
+                .map_or(0, |last| last + 1);
+            check(path, lines.len().min(count).max(filled)).map(|()| lines.iter().take(count).collect())
+        });
+        Ok((lists, references.collect::<Result<_>>()?))
     }
 
     fn tune(&self, combination: &Combination, references: &[Lines], path: &Path) -> Result<()> {

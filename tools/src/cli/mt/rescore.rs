@@ -39,7 +39,7 @@ pub struct Rescore {
     /// A further n-gram model to add, as ARPA or .dnk
     #[arg(long, value_name = "FILE", requires = "tune")]
     lm: Vec<PathBuf>,
-    /// Parallel text to learn Model 1 and the networks from, if the model lacks them
+    /// Parallel text to learn Model 1, the networks and the backward model from, in place of any that it has
     #[arg(long, num_args = 1..=2, value_names = ["SRC", "TGT"], requires = "tune")]
     corpus: Vec<PathBuf>,
 }

@@ -96,7 +96,7 @@ fn next_entry(reader: &mut TextReader, lists: &mut Vec<Vec<Entry>>) -> Result<Op
         return Ok(None);
     }
     let (sentence, entry) = parse_entry(reader.line())
-        .ok_or_else(|| reader.error("expected LINE ||| TEXT ||| FEATURES ||| SCORE"))?;
+        .ok_or_else(|| reader.error("expected LINE ||| TEXT ||| FEATURES ||| SCORE, with a finite score"))?;
     if sentence == lists.len() {
         lists.push(Vec::new());
     }
@@ -115,6 +115,11 @@ fn next_filled(reader: &mut TextReader) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Whether a line has the form of an entry.
+pub fn is_entry(line: &str) -> bool {
+    parse_entry(line).is_some()
 }
 
 fn parse_entry(line: &str) -> Option<(usize, Entry)> {

@@ -11,7 +11,7 @@ use dunnock_core::format::Tag;
 use dunnock_core::translate::TEXT_COMPONENT;
 use dunnock_core::translate::rescore::layout::{self, BACKWARD_LM, COMPONENT, FEATURES, FURTHER_LMS, Header};
 use dunnock_core::translate::rescore::{Config, MAX_WORDS, Rescorer, RescoringModel};
-pub use lists::{Entry, Lists, read_lists};
+pub use lists::{Entry, Lists, is_entry, read_lists};
 use rayon::prelude::*;
 
 use super::tune::{Candidate, Pool, fit};
