@@ -46,7 +46,9 @@ impl LanguageModel<'_> {
             prefetch(self.tables[0].values, parents[index + 1] as usize);
         }
         let mut first = 0;
-        for (&table, &carried) in self.tables()[1..].iter().zip(&state.nodes) {
+        // The parents of bigrams are known whole.
+        let reach = self.tables().iter().skip(2).take_while(|table| table.shape.lane_mask != 0).count() + 1;
+        for (&table, &carried) in self.tables()[1..].iter().zip(&state.nodes).take(reach) {
             (parents[0], first) = (carried, if carried != 0 { 0 } else { first + 1 });
             for index in first..count {
                 keys[index] = table.shape.key(parents[index], words[index]);
