@@ -68,6 +68,10 @@ void use_text(const Model &model, uint32_t scoring) {
             ignore(parser.parse_all(sentence), parser.pieces(sentence), parser.probability(sentence),
                    parser.count(sentence));
     });
+    parsing.trees = 1, parsing.max_words = 18, parsing.counting = 0;
+    with<Parser>(model, parsing, [](Parser &parser) {
+        ignore(parser.parse_all("the wumpus is dead John loves them the wumpus is dead John loves them the dead wumpus"));
+    });
 }
 
 void use_hmm(const Model &model, uint32_t scoring) {

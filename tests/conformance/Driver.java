@@ -55,9 +55,9 @@ class Driver {
                 options.nbest = 3;
                 new Translator(model, options).nbest(input).forEach(best -> print(best.text(), best.score()));
             }
-            case "parse" -> {
+            case "parse", "best" -> {
                 var options = fixed(new Parser.Options());
-                options.trees = 2;
+                options.trees = kind.equals("best") ? 1 : 2;
                 options.maxWords = 12;
                 for (Parse best : new Parser(model, options).parseAll(input)) {
                     print(best.tree(), best.score());

@@ -91,10 +91,10 @@ static void translate(char *input) {
     for (size_t rank = 0; rank < count; rank++) print_scored(best[rank].text, best[rank].score);
 }
 
-static void parse(char *input) {
+static void parse_trees(char *input, uint32_t trees) {
     dunnock_parse_result result;
     CONFIG(parser);
-    config.trees = 2;
+    config.trees = trees;
     config.max_words = 12;
     int32_t status = dunnock_parser_init(workspace, sizeof workspace, &model, &config, &parser);
     if (ONLY && status == DUNNOCK_ERROR_UNSUPPORTED) return;
@@ -108,6 +108,10 @@ static void parse(char *input) {
         CHECK(dunnock_parser_next(parser, &result));
     }
 }
+
+static void parse(char *input) { parse_trees(input, 2); }
+
+static void parse_best(char *input) { parse_trees(input, 1); }
 
 static void tag(char *input) {
     uint32_t symbols[32], path[32];
@@ -273,6 +277,7 @@ static const struct {
     {"predict", HAS(LM) ? predict : NULL},
     {"translate", HAS(TRANSLATE) ? translate : NULL},
     {"parse", HAS(PARSE) ? parse : NULL},
+    {"best", HAS(PARSE) ? parse_best : NULL},
     {"tag", HAS(HMM) ? tag : NULL},
     {"decode", HAS(HMM) ? decode : NULL},
     {"transcribe", HAS(DICTATION) ? transcribe : NULL},

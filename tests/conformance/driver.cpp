@@ -61,9 +61,9 @@ void run(const std::string &kind, const Model &model, const std::string &input) 
         auto config = fixed<Translator>();
         config.nbest = 3;
         for (auto &best : *Translator::create(model, config)->nbest(input)) print(best.text, best.score);
-    } else if (kind == "parse") {
+    } else if (kind == "parse" || kind == "best") {
         auto config = fixed<Parser>();
-        config.trees = 2, config.max_words = 12;
+        config.trees = kind == "best" ? 1 : 2, config.max_words = 12;
         for (auto &best : *Parser::create(model, config)->parse_all(input))
             print(best.tree, best.score), std::cout << ' ' << best.meaning;
     } else if (kind == "tag") {

@@ -10,6 +10,10 @@ const slots = (found) => found.slots.map((slot) => ` ${slot.name}=${slot.value}`
 const words = (found) => found.words.map((word) => ` ${word.text}:${word.startMs}-${word.endMs}`).join("");
 const utterance = (found) => scored(found.text, found.score) + words(found) + slots(found);
 const event = (found) => `${scored(found.text, found.score)} ${found.kind} ${found.intent}${slots(found)}`;
+const parse = (trees) => (make, text) =>
+  make("Parser", { trees, maxWords: 12 })
+    .parseAll(text)
+    .map((best) => `${scored(best.tree, best.score)} ${best.meaning}`);
 
 const kinds = {
   score: (make, text) => [scored(text, make("LanguageModel").score(text))],
@@ -21,10 +25,8 @@ const kinds = {
     make("Translator", { nbest: 3 })
       .nbest(text)
       .map((best) => scored(best.text, best.score)),
-  parse: (make, text) =>
-    make("Parser", { trees: 2, maxWords: 12 })
-      .parseAll(text)
-      .map((best) => `${scored(best.tree, best.score)} ${best.meaning}`),
+  parse: parse(2),
+  best: parse(1),
   tag: (make, text) => make("Hmm").tag(text.split(" ")),
   decode(make, text) {
     const [hmm, given] = [make("Hmm"), { vectors: text.split(" ").map(Number) }];

@@ -37,8 +37,8 @@ def run(kind, model, text):
             return [scored(next.word, next.score) for next in make(dunnock.LanguageModel).predict(text)]
         case "translate":
             return [scored(best.text, best.score) for best in make(dunnock.Translator, nbest=3).nbest(text)]
-        case "parse":
-            trees = make(dunnock.Parser, trees=2, max_words=12).parse_all(text)
+        case "parse" | "best":
+            trees = make(dunnock.Parser, trees=1 if kind == "best" else 2, max_words=12).parse_all(text)
             return [f"{scored(best.tree, best.score)} {best.meaning}" for best in trees]
         case "tag":
             return make(dunnock.Hmm).tag(text.split())

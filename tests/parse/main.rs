@@ -3,6 +3,7 @@
 mod commands;
 mod meanings;
 mod search;
+mod sketch;
 #[path = "../support/mod.rs"]
 mod support;
 mod training;

@@ -125,29 +125,41 @@ impl<S: ParseScore> Chart<'_, S> {
                 offer(index, rule, end, S::ZERO);
             }
         }
-        let length = self.index.length;
-        crate::dispatch!(_ => for (index, rule) in self.grammar.rules.numbered(item.id as usize) {
-                    if rule.left >= WORD {
-                        if start == end {
-                            offer(index, rule, end, S::ZERO);
-                        }
-                        continue;
+        crate::dispatch!(_ => self.splits(item, &mut offer))
+    }
+
+    /// Offers each rule of `item` that has no word, at each split where both of its children exist.
+    #[inline(always)]
+    fn splits(&self, item: Item, offer: &mut impl FnMut(usize, &Rule, usize, S)) {
+        let (start, end, length) = (usize::from(item.start), usize::from(item.end), self.index.length);
+        let (mut in_hand, mut row) = (NONE, None);
+        for (index, rule) in self.grammar.rules.numbered(item.id as usize) {
+            if rule.left >= WORD {
+                if start == end {
+                    offer(index, rule, end, S::ZERO);
+                }
+                continue;
+            }
+            // Rules come in order of their left child.
+            if rule.left != in_hand {
+                (in_hand, row) =
+                    (rule.left, self.index.row::<S>(rule.left.into(), start).filter(|_| start < end));
+            }
+            let last = if row.is_some() { end } else { start };
+            let splits = if rule.right == NONE { end..end + 1 } else { start..last + 1 };
+            for split in splits {
+                let left = match row.filter(|_| split > start) {
+                    Some(row) => self.scores.get(row + length - split).copied().unwrap_or(S::NOTHING),
+                    None => self.inside(rule.left, start, split),
+                };
+                if left > S::FAINTEST {
+                    let right =
+                        if rule.right == NONE { S::ZERO } else { self.inside(rule.right, split, end) };
+                    if right > S::FAINTEST {
+                        offer(index, rule, split, left.join(right));
                     }
-                    let row = self.index.row::<S>(rule.left.into(), start).filter(|_| start < end);
-                    let last = if row.is_some() { end } else { start };
-        let splits = if rule.right == NONE { end..end + 1 } else { start..last + 1 };
-                    for split in splits {
-                        let left = match row.filter(|_| split > start) {
-                            Some(row) => self.scores.get(row + length - split).copied().unwrap_or(S::NOTHING),
-                            None => self.inside(rule.left, start, split),
-                        };
-                        if left > S::FAINTEST {
-                            let right = if rule.right == NONE { S::ZERO } else { self.inside(rule.right, split, end) };
-                            if right > S::FAINTEST {
-                                offer(index, rule, split, left.join(right));
-                            }
-                        }
-                    }
-                })
+                }
+            }
+        }
     }
 }

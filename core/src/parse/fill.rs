@@ -11,7 +11,7 @@ use fearless_simd::Simd;
 
 use super::chart::{Index, Start};
 use super::layout::NONE;
-use super::semiring::{LANES, ParseScore, Semiring};
+use super::semiring::{HAS_VECTORS, LANES, ParseScore, Semiring};
 use super::sentence::Word;
 use super::waiting::{Lister, Waiting};
 use super::{Grammar, cast, cast_mut, has_bit, ones, take, words};
@@ -23,11 +23,21 @@ pub(super) const SPARE_ROWS: usize = if LANES > 1 { 8 } else { 1 };
 
 /// How to fill.
 #[derive(Clone, Copy)]
-pub(super) struct Limits<S> {
+pub(super) struct Limits<'a, S> {
     /// Drop what is this far behind the best symbol over the same words.
     pub beam: Option<S>,
-    /// Build symbols even where no parse of the whole sentence could use them.
-    pub everywhere: bool,
+    pub reach: Reach<'a>,
+}
+
+/// Where to build symbols.
+#[derive(Clone, Copy)]
+pub(super) enum Reach<'a> {
+    /// Even where no parse of the whole sentence could use them.
+    Everywhere,
+    /// Where the word before can precede them.
+    Neighbours,
+    /// Within a [sketch's outline](super::sketch::outline).
+    Outline(&'a [u32]),
 }
 
 /// What the start in hand needs, beside the pool.
@@ -71,8 +81,16 @@ pub(super) fn fill<S: ParseScore, R: Semiring<S>>(
         let (enders, rest) = rest.split_at_mut_checked(sets).ok_or(Error::Corrupt)?;
         rest.fill(0);
         let (kept, raised) = rest.split_at_mut_checked(sets).ok_or(Error::Corrupt)?;
-        neighbours(grammar, sentence.get(start.wrapping_sub(1)), allowed, enders);
-        allowed.iter_mut().filter(|_| limits.everywhere).for_each(|word| *word = !0);
+        let (allowed, enders) = match limits.reach {
+            Reach::Outline(outline) if HAS_VECTORS => {
+                outline.get(2 * start * sets..2 * (start + 1) * sets).ok_or(Error::Corrupt)?.split_at(sets)
+            }
+            reach => {
+                grammar.neighbours(sentence.get(start.wrapping_sub(1)), allowed, enders);
+                allowed.iter_mut().filter(|_| matches!(reach, Reach::Everywhere)).for_each(|word| *word = !0);
+                (&*allowed, &*enders)
+            }
+        };
         let present = index.present.get_mut(start * sets..(start + 1) * sets).ok_or(Error::PastLimit)?;
         present.fill(0);
         // A chunk may be read past the end of the last row, and a whole row must fit even if there is none.
@@ -146,22 +164,6 @@ fn pack_rows<'r, T: crate::format::Plain + 'r>(
         end += words::<T>(length);
     }
     Some(end)
-}
-
-/// The symbols that can follow `word`, and those that can end with it.
-fn neighbours(grammar: &Grammar, word: Option<&Word>, followers: &mut [u32], enders: &mut [u32]) {
-    followers.fill(0);
-    enders.fill(0);
-    let mut add = |class: u32| {
-        let sets =
-            grammar.neighbours.get((class as usize).saturating_mul(2 * enders.len())..).unwrap_or_default();
-        followers.iter_mut().zip(sets).for_each(|(word, bits)| *word |= bits);
-        enders.iter_mut().zip(sets.iter().skip(followers.len())).for_each(|(word, bits)| *word |= bits);
-    };
-    let Some(word) = word else { return add(0) };
-    for (_, rule) in grammar.rules_of_word(word.id) {
-        add(grammar.symbols.get(usize::from(rule.parent)).map_or(0, |symbol| symbol.class));
-    }
 }
 
 /// The rows of the start in hand, in whole chunks, from the top of the pool down.

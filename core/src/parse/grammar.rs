@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::layout::{self, Chain, Header, MAX_PASSES, MAX_SYMBOLS, Row, Rule, Symbol, Token, Ways};
+use super::sentence::Word;
 use crate::error::valid;
 use crate::format::{self, Component, Plain};
 use crate::hmm::Spellings;
@@ -59,7 +60,7 @@ pub struct Grammar<'m> {
     pub(super) by_left: Groups<'m, Rule>,
     pub(super) chains: Groups<'m, Chain>,
     pub(super) ways: &'m [Ways],
-    pub(super) neighbours: &'m [u32],
+    neighbours: &'m [u32],
     pub(super) meanings: Groups<'m, Token>,
     pub(super) tensors: &'m [u32],
 }
@@ -130,6 +131,28 @@ impl<'m> Grammar<'m> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn rules_of_word(&self, word: u32) -> impl Iterator<Item = (usize, &'m Rule)> + use<'m> {
         self.rules.numbered(self.symbols.len().saturating_add(word as usize))
+    }
+
+    /// Whether only words make a symbol.
+    #[inline(always)]
+    pub(super) fn is_tag(&self, symbol: usize) -> bool {
+        self.rules.range(symbol).is_empty()
+    }
+
+    /// Finds the symbols that can follow `word`, and those that can end with it.
+    pub(super) fn neighbours(&self, word: Option<&Word>, followers: &mut [u32], enders: &mut [u32]) {
+        followers.fill(0);
+        enders.fill(0);
+        let mut add = |class: u32| {
+            let sets =
+                self.neighbours.get((class as usize).saturating_mul(2 * enders.len())..).unwrap_or_default();
+            followers.iter_mut().zip(sets).for_each(|(word, bits)| *word |= bits);
+            enders.iter_mut().zip(sets.iter().skip(followers.len())).for_each(|(word, bits)| *word |= bits);
+        };
+        let Some(word) = word else { return add(0) };
+        for (_, rule) in self.rules_of_word(word.id) {
+            add(self.symbols.get(usize::from(rule.parent)).map_or(0, |symbol| symbol.class));
+        }
     }
 
     pub(super) fn label(&self, symbol: usize) -> u32 {

@@ -33,6 +33,7 @@ mod real;
 mod rescore;
 mod semiring;
 mod sentence;
+mod sketch;
 mod soft;
 mod tags;
 mod waiting;
@@ -42,6 +43,8 @@ pub use derivations::{Edge, Item, Node};
 pub use grammar::Grammar;
 pub use parser::Parser;
 pub use semiring::ParseScore;
+#[doc(hidden)]
+pub use sketch::Sketch;
 
 use zerocopy::{FromBytes, IntoBytes};
 

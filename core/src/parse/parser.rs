@@ -7,13 +7,14 @@ use zerocopy::little_endian::U64;
 use super::chart::{Chart, Index};
 use super::config::{Config, LATENT, Search};
 use super::derivations::{Derivations, Edge, Item, Node, Open, flat_tree};
-use super::fill::{Limits, Scratch, fill};
+use super::fill::{Limits, Reach, Scratch, fill};
 use super::forest::Forest;
 use super::layout::{ABSENT, Header};
 use super::meaning::{Cell, evaluate};
 use super::rescore::rescore;
-use super::semiring::{Best, Count, ParseScore, Semiring, Sum};
+use super::semiring::{Best, Count, HAS_VECTORS, ParseScore, Semiring, Sum};
 use super::sentence::{Sentence, escaped};
+use super::sketch::{self, Sketch};
 use super::{Grammar, cast, cast_mut, notation, words};
 use crate::score::Total;
 use crate::workspace::{self, Arena, Memory};
@@ -51,6 +52,7 @@ pub struct Parser<'a, S: ParseScore> {
     likelihood: Option<S>,
     nodes: usize,
     narrowed: bool,
+    sketch: Sketch,
 }
 
 impl<'a, S: ParseScore> Parser<'a, S> {
@@ -71,6 +73,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             likelihood: None,
             nodes: 0,
             narrowed: false,
+            sketch: Sketch::Unused,
         }
     }
 
@@ -94,7 +97,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
 
     /// Takes a sentence. One with too many words or bytes is [`Error::PastLimit`].
     pub fn read(&mut self, text: &str) -> Result<()> {
-        (self.stage, self.nodes, self.narrowed) = (Stage::NoSentence, 0, false);
+        (self.stage, self.nodes, self.narrowed, self.sketch) = (Stage::NoSentence, 0, false, Sketch::Unused);
         self.sentence
             .read(&self.grammar, text, self.config.tokenized)
             .inspect_err(|_| self.sentence.clear())?;
@@ -120,6 +123,12 @@ impl<'a, S: ParseScore> Parser<'a, S> {
     /// Whether the beam had to narrow to fit the workspace.
     pub fn narrowed(&self) -> bool {
         self.narrowed
+    }
+
+    /// What became of the quick first pass, which changes no result.
+    #[doc(hidden)]
+    pub fn sketch(&self) -> Sketch {
+        self.sketch
     }
 
     /// Whether the present tree only tags the words, because a trained grammar has no parse of them.
@@ -173,18 +182,34 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         Ok(tree.map(|tree| tree.1))
     }
 
-    fn fill<R: Semiring<S>>(&mut self, limits: Limits<S>) -> Result<()> {
+    fn clear_chart(&mut self) -> Result<()> {
         if self.stage == Stage::NoSentence {
             return Err(Error::WrongOrder);
         }
         (self.stage, self.nodes, self.forest, self.index.starts[0]) =
             (Stage::Sentence, 0, Forest::default(), Default::default());
+        Ok(())
+    }
+
+    fn fill<R: Semiring<S>>(&mut self, limits: Limits<S>) -> Result<()> {
+        self.clear_chart()?;
         fill::<S, R>(
             &self.grammar,
             &self.sentence.words,
             limits,
             (&mut self.index, &mut self.scratch, self.pool),
         )
+    }
+
+    /// Fills only as much of the chart as the best tree needs.
+    fn fill_outline(&mut self) -> core::result::Result<(), Sketch> {
+        let (grammar, words, mut pool) = (&self.grammar, &*self.sentence.words, &mut *self.pool);
+        let last = pool.len().checked_sub(2 * words.len() * grammar.set_length());
+        let outline = last.and_then(|last| pool.split_off_mut(last..)).ok_or(Sketch::Cramped)?;
+        sketch::outline(grammar, words, outline, pool)?;
+        let limits = Limits { beam: None, reach: Reach::Outline(outline) };
+        fill::<S, Best<S>>(grammar, words, limits, (&mut self.index, &mut self.scratch, pool))
+            .map_err(|_| Sketch::Cramped)
     }
 
     fn chart(&self) -> Chart<'_, S> {
@@ -246,7 +271,15 @@ impl<'a, S: ParseScore> Parser<'a, S> {
 
     fn attempt(&mut self, beam: Option<S>) -> Result<bool> {
         let latent = LATENT && self.grammar.header.passes > 0 && !self.sentence.words.is_empty();
-        self.fill::<Best<S>>(Limits { beam: beam.filter(|_| !latent), everywhere: false })?;
+        let only_the_best = beam.is_none() && !latent && self.config.trees == 1;
+        self.sketch = Sketch::Unused;
+        if HAS_VECTORS && only_the_best && sketch::suits(&self.grammar, self.word_count()) {
+            self.clear_chart()?;
+            self.sketch = self.fill_outline().err().unwrap_or(Sketch::Used);
+        }
+        if !HAS_VECTORS || self.sketch != Sketch::Used {
+            self.fill::<Best<S>>(Limits { beam: beam.filter(|_| !latent), reach: Reach::Neighbours })?;
+        }
         let found = self.root_score().is_some();
         if found && latent {
             let (scores, free) =
@@ -283,7 +316,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             return Err(Error::NotFinite);
         }
         self.with_beams(|parser, beam| {
-            parser.fill::<Sum<S>>(Limits { beam, everywhere: false })?;
+            parser.fill::<Sum<S>>(Limits { beam, reach: Reach::Neighbours })?;
             parser.stage = Stage::Sums;
             Ok(parser.root_score().is_some())
         })?;
@@ -306,7 +339,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
 
     /// The number of trees, with no pruning. `u64::MAX` means that many or more, or infinitely many.
     pub fn count(&mut self) -> Result<u64> {
-        self.fill::<Count>(Limits { beam: None, everywhere: false })?;
+        self.fill::<Count>(Limits { beam: None, reach: Reach::Neighbours })?;
         let (start, length) = (self.grammar.header.start as usize, self.index.length);
         let count: Option<U64> = match length {
             0 => self.grammar.ways.get(self.grammar.chains.values.len() + start).map(|ways| ways.count),
@@ -319,7 +352,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
     /// the [`nodes`](Self::nodes), each a root with its words under it. A word in no constituent is a root too.
     pub fn pieces(&mut self) -> Result<()> {
         self.with_beams(|parser, beam| {
-            parser.fill::<Best<S>>(Limits { beam, everywhere: true }).map(|()| true)
+            parser.fill::<Best<S>>(Limits { beam, reach: Reach::Everywhere }).map(|()| true)
         })?;
         let (length, grammar) = (self.index.length, &self.grammar);
         let (scores, mut free) =

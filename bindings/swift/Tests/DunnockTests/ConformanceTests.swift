@@ -30,8 +30,9 @@ private func results(_ kind: String, _ model: Model, _ input: String) throws -> 
     case "predict": return try LanguageModel(model) { $0.scoring = fixed }.predict(after: input).map(scored)
     case "translate":
         return try Translator(model) { ($0.scoring, $0.nbest) = (fixed, 3) }.nbest(input).map { scored($0.text, $0.score) }
-    case "parse":
-        let parser = try Parser(model) { ($0.scoring, $0.trees, $0.max_words) = (fixed, 2, 12) }
+    case "parse", "best":
+        let trees: UInt32 = kind == "best" ? 1 : 2
+        let parser = try Parser(model) { ($0.scoring, $0.trees, $0.max_words) = (fixed, trees, 12) }
         return try parser.parse(input).map { "\(scored($0.tree, $0.score)) \($0.meaning)" }
     case "tag": return try Hmm(model) { $0.scoring = fixed }.tag(input.components(separatedBy: " "))
     case "decode":

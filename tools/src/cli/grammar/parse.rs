@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use dunnock_core::parse::{Config, Grammar, MAX_TREES, MAX_WORDS, ParseScore, Parser, Search};
+use dunnock_core::parse::{Config, Grammar, MAX_TREES, MAX_WORDS, ParseScore, Parser, Search, Sketch};
 use dunnock_core::workspace::{HANDLE_BYTES, Memory};
 use dunnock_core::{Error, Fixed, Score};
 use serde_json::{Map, Value, json};
@@ -113,7 +113,7 @@ impl Arguments {
                         let answer = self.answer(parser, line, config.max_words);
                         let cramped = answer.as_ref().map_or_else(
                             |error| error.downcast_ref() == Some(&Error::ShortWorkspace),
-                            |_| parser.narrowed(),
+                            |_| parser.narrowed() || parser.sketch() == Sketch::Cramped,
                         );
                         if cramped && self.workspace.is_none() {
                             return Ok(false);
