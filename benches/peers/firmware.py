@@ -34,12 +34,13 @@ class Part:
 
 PARTS = [
     Part("n-gram scoring", "lm", "LM", "lm_(?!predict|word)", 8),
-    Part("with prediction", "lm", "LM", "lm_"),
+    Part("with prediction", "lm", "LM", "lm_", 8),
     Part("translation", "translate", "TRANSLATE", "translator_(config_default|size|init)|translate$", 40),
-    Part("with N-best lists and glossaries", "translate", "TRANSLATE", "translat"),
+    Part("with N-best lists and glossaries", "translate", "TRANSLATE", "translat", 40),
     Part("with `translate-extras`", "translate-extras", "EXTRAS", "transl|rescorer"),
     Part("parsing", "parse", "PARSE", "parser_(config_default|size|init|parse|next|nodes|tree)", 24),
-    Part("with meanings, counts and sums", "parse", "PARSE", "parser_"),
+    Part("with meanings", "parse", "PARSE", "parser_(?!count|probability|pieces)", 24),
+    Part("with counts, sums and pieces too", "parse", "PARSE", "parser_"),
     Part("voice commands and keywords", "speech", "COMMANDS", "listener_(?!feed_f32)", 64),
     Part("dictation", "speech", "DICTATION", "asr_(?!feed_f32)"),
     Part("CTC decoding", "speech", "CTC", "ctc_"),

@@ -7,6 +7,8 @@ pub type Result<T> = core::result::Result<T, Error>;
 /// Why a call failed. Each variant is one status of the C API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+// As a whole word it does not split the copy of a `Result`'s other value, which would take more code.
+#[repr(i32)]
 pub enum Error {
     /// An argument or a setting is out of range.
     BadArgument,

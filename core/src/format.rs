@@ -8,6 +8,7 @@ use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::error::valid;
+use crate::kernel::cast;
 use crate::{Error, Result};
 
 #[cfg(target_endian = "big")]
@@ -92,15 +93,14 @@ impl<'m> Model<'m> {
         if !bytes.as_ptr().addr().is_multiple_of(ALIGNMENT) {
             return Err(Error::Misaligned);
         }
-        let (header, _) = Header::ref_from_prefix(bytes).map_err(|_| Error::Truncated)?;
+        let header: &Header = cast(bytes).first().ok_or(Error::Truncated)?;
         if !(1..=VERSION).contains(&header.version) {
             return Err(Error::Unsupported);
         }
         let bytes = range(bytes, 0, header.length.get()).ok_or(Error::Truncated)?;
         let body = bytes.get(size_of::<Header>()..).ok_or(Error::Corrupt)?;
         valid(header.sections as usize <= MAX_SECTIONS)?;
-        let (sections, _) = <[Section]>::ref_from_prefix_with_elems(body, header.sections as usize)
-            .map_err(|_| Error::Corrupt)?;
+        let sections = cast(body).get(..header.sections as usize).ok_or(Error::Corrupt)?;
         let model = Self { header, sections, bytes };
         valid(sections.iter().all(|section| model.contents(section).is_some()))?;
         Ok(model)
@@ -155,7 +155,14 @@ impl<'m> Component<'m> {
     /// A section as an array. One that is missing or ragged is [`Error::Corrupt`].
     pub fn slice<T: Plain>(&self, tag: Tag) -> Result<&'m [T]> {
         const { assert!(align_of::<T>() <= ALIGNMENT) };
-        <[T]>::ref_from_bytes(self.find(tag).ok_or(Error::Corrupt)?).map_err(|_| Error::Corrupt)
+        self.whole_values(tag, size_of::<T>(), align_of::<T>()).map(cast).ok_or(Error::Corrupt)
+    }
+
+    /// The part of [`slice`](Self::slice) that all types can share.
+    #[inline(never)]
+    fn whole_values(&self, tag: Tag, size: usize, alignment: usize) -> Option<&'m [u8]> {
+        let bytes = self.find(tag)?;
+        (bytes.len().is_multiple_of(size) && bytes.as_ptr().addr().is_multiple_of(alignment)).then_some(bytes)
     }
 
     /// A section that holds exactly one value.
@@ -170,7 +177,7 @@ impl<'m> Component<'m> {
 /// Splits `count` values off the front of `bytes`, for a section that holds several arrays.
 pub fn take<'m, T: Plain>(bytes: &mut &'m [u8], count: usize) -> Result<&'m [T]> {
     const { assert!(align_of::<T>() <= ALIGNMENT) };
-    let (values, rest) = <[T]>::ref_from_prefix_with_elems(bytes, count).map_err(|_| Error::Corrupt)?;
-    *bytes = rest;
+    let values = cast(bytes).get(..count).ok_or(Error::Corrupt)?;
+    *bytes = bytes.get(size_of_val(values)..).unwrap_or_default();
     Ok(values)
 }

@@ -116,7 +116,8 @@ impl Fixed {
     /// The value 1.
     pub const ONE: Self = Self(1 << Self::FRACTION_BITS);
 
-    #[inline(always)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn saturate(wide: i64) -> Self {
         Self(wide.clamp(i32::MIN.into(), i32::MAX.into()) as i32)
     }
@@ -189,7 +190,8 @@ pub struct Total(pub i64);
 
 impl Total {
     /// Adds a score.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn add<S: Score>(&mut self, score: S) {
         self.0 = self.0.saturating_add(score.to_fixed().0.into());
     }

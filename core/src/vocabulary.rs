@@ -104,7 +104,12 @@ impl<'m> Vocabulary<'m> {
     /// The id of a word, which is below [`len`](Self::len).
     #[inline]
     pub fn id(&self, word: impl AsRef<[u8]>) -> Option<u32> {
-        let word = word.as_ref();
+        self.find(word.as_ref())
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    fn find(&self, word: &[u8]) -> Option<u32> {
         let (home, check) = self.header.locate(word);
         let mask = self.header.id_mask();
         let slots = self.slots.get(home..)?.iter().take(MAX_PROBES).take_while(|&&slot| slot != EMPTY);

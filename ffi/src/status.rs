@@ -65,10 +65,18 @@ pub fn status(body: impl FnOnce() -> Result<()>) -> i32 {
     body().map_or_else(code, |()| DUNNOCK_OK)
 }
 
-#[cold]
-fn code(error: Error) -> i32 {
-    STATUSES.iter().find(|entry| entry.1 == error).map_or(DUNNOCK_ERROR_BAD_ARGUMENT, |entry| entry.0)
+/// The statuses count down in the order of the errors.
+const fn code(error: Error) -> i32 {
+    -1 - error as i32
 }
+
+const _: () = {
+    let mut at = 0;
+    while at < STATUSES.len() {
+        assert!(STATUSES[at].0 == code(STATUSES[at].1));
+        at += 1;
+    }
+};
 
 /// A static message for a status.
 #[unsafe(no_mangle)]

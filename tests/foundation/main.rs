@@ -59,6 +59,27 @@ fn each_fault_of_a_file_has_its_own_error() {
 }
 
 #[test]
+fn an_array_is_filled_to_its_end_and_no_further() {
+    for count in [0, 1, 2, 3, 255, 256, 257, 1000] {
+        let mut memory = Box::new_uninit_slice(8192);
+        let arrays =
+            workspace::carve(&mut memory, |arena| (arena.take(count, [1u16, 2, 3]), arena.take(9, 7u8)));
+        assert_eq!(arrays.unwrap(), (&mut vec![[1, 2, 3]; count][..], &mut [7; 9][..]));
+    }
+}
+
+#[test]
+fn a_cast_gives_whole_aligned_values() {
+    use dunnock_core::kernel::{cast, cast_mut};
+    let mut words = [1u32, 2, 3];
+    assert_eq!(cast::<[u32; 2]>(&words), [[1, 2]]);
+    let bytes = cast_mut::<u8>(&mut words);
+    assert!(cast::<u32>(&bytes[1..]).is_empty() && cast_mut::<u32>(&mut bytes[2..]).is_empty());
+    cast_mut::<u16>(&mut bytes[4..11]).fill(0);
+    assert_eq!(words, [1, 0, 0]);
+}
+
+#[test]
 fn a_workspace_of_the_measured_size_fits_at_any_alignment() {
     fn layout<'w>(arena: &mut Arena<'w>) -> (&'w mut [u8], &'w mut [u64]) {
         (arena.take(3, 7), arena.take(100, 9))

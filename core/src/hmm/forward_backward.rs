@@ -1,13 +1,13 @@
 //! The likelihood of a sequence, and the posterior of each state at each step.
 
-use zerocopy::{FromBytes, IntoBytes};
+use zerocopy::IntoBytes;
 
 use super::max_plus::rebase_rows;
 use super::model::{Transitions, weigh};
 use super::sum_product::{SumProduct, log_sum};
 use super::viterbi::BLOCK_SCORES;
 use super::{Hmm, LogScore, Observations};
-use crate::format::Plain;
+use crate::kernel::{cast, cast_mut};
 use crate::score::Total;
 use crate::workspace::{self, Arena, Memory};
 use crate::{Error, Result};
@@ -195,27 +195,27 @@ impl<'a, S: LogScore> ForwardBackward<'a, S> {
         let rest = match S::LETTER {
             #[cfg(feature = "float")]
             <f32 as LogScore>::LETTER => {
-                let (matrix, emitted) = (<[f32]>::ref_from_bytes(matrix).ok()?, cast(emitted));
-                let passes =
-                    super::scaled::Passes { states, matrix, emitted, halves: cast(self.forward), posteriors };
-                f32::total(passes.run(cast(self.scratch))?)
+                let (matrix, emitted) = (cast(matrix), cast_mut(emitted));
+                let passes = super::scaled::Passes {
+                    states,
+                    matrix,
+                    emitted,
+                    halves: cast_mut(self.forward),
+                    posteriors,
+                };
+                f32::total(passes.run(cast_mut(self.scratch))?)
             }
             #[cfg(feature = "fixed")]
             <crate::Fixed as LogScore>::LETTER => {
-                let (matrix, emitted) = (<[u32]>::ref_from_bytes(matrix).ok()?, cast(emitted));
-                let arrivals = cast(&mut self.forward[..steps * stride]);
+                let (matrix, emitted) = (cast(matrix), cast_mut(emitted));
+                let arrivals = cast_mut(&mut self.forward[..steps * stride]);
                 let passes = super::shifted::Passes { states, matrix, emitted, arrivals, posteriors };
-                passes.run(cast(self.scratch), cast(self.sums.masses))?
+                passes.run(cast_mut(self.scratch), cast_mut(self.sums.masses))?
             }
             _ => return None,
         };
         Some(Total(S::total(offset).0.saturating_add(rest.0)))
     }
-}
-
-/// The same memory as values of another type.
-fn cast<T: Plain, U: Plain>(values: &mut [T]) -> &mut [U] {
-    <[U]>::mut_from_bytes(values.as_mut_bytes()).unwrap_or_default()
 }
 
 #[cfg(feature = "float")]

@@ -11,7 +11,7 @@ mod sort;
 
 pub use fearless_simd::Simd;
 pub use level::{Level, Token, limit, supported, token};
-pub use memory::prefetch;
+pub use memory::{cast, cast_mut, prefetch};
 pub use search::find_in_range;
 pub use sort::{heap_sort, sort_by_key};
 

@@ -54,12 +54,12 @@ struct Items<'m> {
 }
 
 impl Items<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn get(&self, index: usize) -> u32 {
         let bit = index as u64 * u64::from(self.width);
         let chunk = self.bytes.get((bit / 8) as usize..).and_then(<[u8]>::first_chunk);
-        chunk
-            .map_or(0, |&chunk| ((u64::from_le_bytes(chunk) >> (bit % 8)) & !(u64::MAX << self.width)) as u32)
+        let mask = !u32::MAX.unbounded_shl(self.width);
+        chunk.map_or(0, |&chunk| (u64::from_le_bytes(chunk) >> (bit % 8)) as u32 & mask)
     }
 }
 

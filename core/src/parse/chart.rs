@@ -4,7 +4,7 @@
 
 use super::derivations::{Edge, Item};
 use super::layout::{NONE, Rule, WORD};
-use super::semiring::{LANES, ParseScore, true_score, unpack};
+use super::semiring::{LANES, ParseScore, true_score, unpack, weight};
 use super::sentence::Word;
 use super::{Grammar, cast, ones};
 use crate::format::Plain;
@@ -114,7 +114,7 @@ impl<S: ParseScore> Chart<'_, S> {
         let (start, end) = (usize::from(item.start), usize::from(item.end));
         let mut offer = |index: usize, rule: &Rule, split: usize, children: S| {
             let own = true_score(rule);
-            let score = children.join(S::from_fixed(if self.sums { own } else { rule.score }));
+            let score = children.join(weight(rule, !self.sums));
             let children = [Item::new(rule.left, start, split), Item::new(rule.right, split, end)];
             visit(&Edge { score, own, rule: index as u32, children });
         };

@@ -1,9 +1,9 @@
 //! A parser's settings, and the room that they ask for.
 
 use super::derivations::{Node, Open};
-use super::fill::SPARE_ROWS;
 use super::forest::{Branch, Head};
 use super::rescore::WORDS_PER_HEAD;
+use super::rows::SPARE_ROWS;
 use super::semiring::LANES;
 use super::waiting::Waiting;
 use super::{Grammar, words};

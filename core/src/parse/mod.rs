@@ -18,6 +18,7 @@
 
 // Helpers must be inlined to get a kernel's vector instructions, but firmware would rather have one copy.
 
+mod cells;
 mod chart;
 mod config;
 mod derivations;
@@ -31,6 +32,7 @@ mod notation;
 mod parser;
 mod real;
 mod rescore;
+mod rows;
 mod semiring;
 mod sentence;
 mod sketch;
@@ -46,24 +48,9 @@ pub use semiring::ParseScore;
 #[doc(hidden)]
 pub use sketch::Sketch;
 
-use zerocopy::{FromBytes, IntoBytes};
-
 use crate::format::Plain;
+use crate::kernel::{cast, cast_mut};
 use crate::{Error, Result};
-
-/// Views words of the workspace as values of another type.
-#[cfg_attr(not(target_os = "none"), inline(always))]
-fn cast<T: Plain>(words: &[u32]) -> &[T] {
-    let bytes = words.as_bytes();
-    <[T]>::ref_from_prefix_with_elems(bytes, bytes.len() / size_of::<T>()).map_or(&[], |parts| parts.0)
-}
-
-#[cfg_attr(not(target_os = "none"), inline(always))]
-fn cast_mut<T: Plain>(words: &mut [u32]) -> &mut [T] {
-    let bytes = words.as_mut_bytes();
-    let count = bytes.len() / size_of::<T>();
-    <[T]>::mut_from_prefix_with_elems(bytes, count).map_or(&mut [], |parts| parts.0)
-}
 
 /// The words of workspace that `count` values take.
 const fn words<T>(count: usize) -> usize {

@@ -7,12 +7,12 @@ use zerocopy::little_endian::U64;
 use super::chart::{Chart, Index};
 use super::config::{Config, LATENT, Search};
 use super::derivations::{Derivations, Edge, Item, Node, Open, flat_tree};
-use super::fill::{Limits, Reach, Scratch, fill};
+use super::fill::{Limits, Method, Reach, Scratch, fill};
 use super::forest::Forest;
 use super::layout::{ABSENT, Header};
 use super::meaning::{Cell, evaluate};
 use super::rescore::rescore;
-use super::semiring::{Best, Count, HAS_VECTORS, ParseScore, Semiring, Sum};
+use super::semiring::{Best, Count, HAS_VECTORS, ParseScore, Sum};
 use super::sentence::{Sentence, escaped};
 use super::sketch::{self, Sketch};
 use super::{Grammar, cast, cast_mut, notation, words};
@@ -191,12 +191,12 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         Ok(())
     }
 
-    fn fill<R: Semiring<S>>(&mut self, limits: Limits<S>) -> Result<()> {
+    fn fill(&mut self, method: Method<S>, limits: Limits<S>) -> Result<()> {
         self.clear_chart()?;
-        fill::<S, R>(
+        fill(
             &self.grammar,
             &self.sentence.words,
-            limits,
+            (method, limits),
             (&mut self.index, &mut self.scratch, self.pool),
         )
     }
@@ -208,7 +208,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         let outline = last.and_then(|last| pool.split_off_mut(last..)).ok_or(Sketch::Cramped)?;
         sketch::outline(grammar, words, outline, pool)?;
         let limits = Limits { beam: None, reach: Reach::Outline(outline) };
-        fill::<S, Best<S>>(grammar, words, limits, (&mut self.index, &mut self.scratch, pool))
+        fill(grammar, words, (Method::of::<Best<S>>(), limits), (&mut self.index, &mut self.scratch, pool))
             .map_err(|_| Sketch::Cramped)
     }
 
@@ -253,7 +253,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             beam = Fixed(match too_wide {
                 None => 2 * too_narrow + Fixed::ONE.0,
                 Some(wide) if too_narrow == 0 => wide - wide / 8,
-                Some(wide) => too_narrow.midpoint(wide),
+                Some(wide) => too_narrow + (wide - too_narrow) / 2,
             });
         }
         Err(Error::ShortWorkspace)
@@ -278,7 +278,10 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             self.sketch = self.fill_outline().err().unwrap_or(Sketch::Used);
         }
         if !HAS_VECTORS || self.sketch != Sketch::Used {
-            self.fill::<Best<S>>(Limits { beam: beam.filter(|_| !latent), reach: Reach::Neighbours })?;
+            self.fill(
+                Method::of::<Best<S>>(),
+                Limits { beam: beam.filter(|_| !latent), reach: Reach::Neighbours },
+            )?;
         }
         let found = self.root_score().is_some();
         if found && latent {
@@ -316,7 +319,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             return Err(Error::NotFinite);
         }
         self.with_beams(|parser, beam| {
-            parser.fill::<Sum<S>>(Limits { beam, reach: Reach::Neighbours })?;
+            parser.fill(Method::of::<Sum<S>>(), Limits { beam, reach: Reach::Neighbours })?;
             parser.stage = Stage::Sums;
             Ok(parser.root_score().is_some())
         })?;
@@ -339,7 +342,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
 
     /// The number of trees, with no pruning. `u64::MAX` means that many or more, or infinitely many.
     pub fn count(&mut self) -> Result<u64> {
-        self.fill::<Count>(Limits { beam: None, reach: Reach::Neighbours })?;
+        self.fill(Method::of::<Count>(), Limits { beam: None, reach: Reach::Neighbours })?;
         let (start, length) = (self.grammar.header.start as usize, self.index.length);
         let count: Option<U64> = match length {
             0 => self.grammar.ways.get(self.grammar.chains.values.len() + start).map(|ways| ways.count),
@@ -352,7 +355,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
     /// the [`nodes`](Self::nodes), each a root with its words under it. A word in no constituent is a root too.
     pub fn pieces(&mut self) -> Result<()> {
         self.with_beams(|parser, beam| {
-            parser.fill::<Best<S>>(Limits { beam, reach: Reach::Everywhere }).map(|()| true)
+            parser.fill(Method::of::<Best<S>>(), Limits { beam, reach: Reach::Everywhere }).map(|()| true)
         })?;
         let (length, grammar) = (self.index.length, &self.grammar);
         let (scores, mut free) =

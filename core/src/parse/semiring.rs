@@ -66,18 +66,26 @@ pub(super) fn true_score(rule: &Rule) -> Fixed {
     rule.score.plus(super::layout::CYCLE_PENALTY.times_count(rule.penalised.into()))
 }
 
+/// A rule's score, with the penalty only in a search.
+#[inline(always)]
+pub(super) fn weight<S: ParseScore>(rule: &Rule, is_search: bool) -> S {
+    S::from_fixed(if is_search { rule.score } else { true_score(rule) })
+}
+
 pub(super) trait Semiring<S: ParseScore> {
     type Value: Plain;
     const ZERO: Self::Value;
     /// Whether [`accumulate`](Self::accumulate) costs less than a branch that might skip it.
     const IS_CHEAP: bool = false;
+    /// Whether trees are drawn from it, so that cycles must be penalised.
+    const IS_SEARCH: bool = false;
+    /// Whether a beam could judge its values.
+    const HAS_SCORES: bool = true;
 
     fn times(first: Self::Value, second: Self::Value) -> Self::Value;
     fn plus(first: Self::Value, second: Self::Value) -> Self::Value;
     /// The value as a score: for a count, zero or nothing.
     fn score(value: Self::Value) -> S;
-    /// What a waiting rule keeps of its weight.
-    fn weight(rule: &Rule) -> S;
     fn lift(weight: S) -> Self::Value;
     fn chain(chain: &Chain, ways: Option<&Ways>) -> Self::Value;
 
@@ -107,6 +115,7 @@ pub(super) struct Best<S>(PhantomData<S>);
 impl<S: ParseScore> Semiring<S> for Best<S> {
     type Value = S;
     const IS_CHEAP: bool = HAS_VECTORS;
+    const IS_SEARCH: bool = true;
     const ZERO: S = S::NOTHING;
 
     #[inline(always)]
@@ -120,10 +129,6 @@ impl<S: ParseScore> Semiring<S> for Best<S> {
     #[inline(always)]
     fn score(value: S) -> S {
         value
-    }
-    #[inline(always)]
-    fn weight(rule: &Rule) -> S {
-        S::from_fixed(rule.score)
     }
     #[inline(always)]
     fn lift(weight: S) -> S {
@@ -170,10 +175,6 @@ impl<S: ParseScore> Semiring<S> for Sum<S> {
         value
     }
     #[inline(always)]
-    fn weight(rule: &Rule) -> S {
-        S::from_fixed(true_score(rule))
-    }
-    #[inline(always)]
     fn lift(weight: S) -> S {
         weight
     }
@@ -189,6 +190,7 @@ pub(super) struct Count;
 impl<S: ParseScore> Semiring<S> for Count {
     type Value = U64;
     const ZERO: U64 = U64::ZERO;
+    const HAS_SCORES: bool = false;
 
     #[inline(always)]
     fn times(first: U64, second: U64) -> U64 {
@@ -201,10 +203,6 @@ impl<S: ParseScore> Semiring<S> for Count {
     #[inline(always)]
     fn score(value: U64) -> S {
         if value.get() > 0 { S::ZERO } else { S::NOTHING }
-    }
-    #[inline(always)]
-    fn weight(_: &Rule) -> S {
-        S::ZERO
     }
     #[inline(always)]
     fn lift(_: S) -> U64 {

@@ -14,8 +14,8 @@ pub fn write<'a>(
     let mut before = "(";
     for (index, node) in nodes.iter().enumerate().filter(|(_, node)| !node.is_word()) {
         let Some(tag) = label(node).strip_prefix('{').and_then(|tag| tag.strip_suffix('}')) else { continue };
-        let covered = if tag.contains('=') { 0 } else { node.span().len() };
-        if covered == 0 && !tag.contains('=') {
+        let covered = if tag.contains(['=']) { 0 } else { node.span().len() };
+        if covered == 0 && !tag.contains(['=']) {
             continue;
         }
         output.write_str(core::mem::replace(&mut before, ", "))?;

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::chart::Start;
-use super::semiring::{LANES, ParseScore, Semiring};
+use super::semiring::{LANES, ParseScore, Semiring, weight};
 use super::{Grammar, cast, cast_mut, has_bit, ones, words};
 use crate::workspace::Stack;
 
@@ -39,26 +39,30 @@ pub(super) struct Lister<'a> {
     pub ranks: &'a [u16],
     /// The symbols that can end just before the start.
     pub enders: &'a [u32],
-    /// Where the rows are in the pool, and their length.
+    /// Where the rows are in the pool, and how many of its words each takes.
     pub rows: usize,
-    pub length: usize,
+    pub row_words: usize,
+    /// [`Semiring::IS_SEARCH`].
+    pub is_search: bool,
 }
 
+/// An instance of [`bundle`].
+pub(super) type Bundle = fn(usize, (usize, usize), &mut [u32]) -> Option<(usize, usize)>;
+
 impl Lister<'_> {
-    /// Writes both lists into `pool` from `end` on. `bundled` trades room for speed.
+    /// Writes both lists into `pool` from `end` on. A `bundle` trades room for speed.
     #[inline(always)]
-    pub fn list<V: Simd, S: ParseScore, R: Semiring<S>>(
+    pub fn list<S: ParseScore>(
         &self,
-        simd: V,
         mut end: usize,
-        bundled: bool,
+        bundle: Option<Bundle>,
         pool: &mut [u32],
     ) -> Option<Start> {
         let mut starts = [0; 2];
         for (group, start) in starts.iter_mut().enumerate() {
-            let mut count = self.gather::<S, R>(group, cast_mut(pool.get_mut(end..)?))?;
-            if LANES > 1 && bundled && group == 0 {
-                (end, count) = self.bundle::<V, S, R>(simd, end, count, pool)?;
+            let mut count = self.gather::<S>(group, cast_mut(pool.get_mut(end..)?))?;
+            if let Some(bundle) = bundle.filter(|_| group == 0) {
+                (end, count) = bundle(self.row_words, (end, count), pool)?;
             }
             (*start, end) = (end, end + words::<Waiting>(count));
         }
@@ -66,7 +70,7 @@ impl Lister<'_> {
     }
 
     #[inline(always)]
-    fn gather<S: ParseScore, R: Semiring<S>>(&self, group: usize, list: &mut [Waiting]) -> Option<usize> {
+    fn gather<S: ParseScore>(&self, group: usize, list: &mut [Waiting]) -> Option<usize> {
         let mut list = Stack::new(list);
         for left in ones(self.enders).take_while(|&left| left < self.grammar.header.locals as usize) {
             // Sifting into the bits of a word spares a branch on each rule, which would be mispredicted.
@@ -79,55 +83,61 @@ impl Lister<'_> {
                     let (word, below) = (usize::from(rule.right / 32), (1 << (rule.right % 32)) - 1);
                     let rank = usize::from(*self.ranks.get(word)?)
                         + (self.present.get(word)? & below).count_ones() as usize;
-                    let source = (self.rows + words::<R::Value>(rank * self.length)) as u32;
+                    let source = (self.rows + rank * self.row_words) as u32;
                     list.push(Waiting {
                         left: rule.left,
                         parent: rule.parent,
                         source,
-                        weight: bits(R::weight(rule)),
+                        weight: bits(weight::<S>(rule, self.is_search)),
                     })?;
                 }
             }
         }
         Some(list.len())
     }
+}
 
-    /// Rules that differ only in their right child become one, whose source is the sum of theirs. The list of
-    /// `count` rules at `first` moves behind the new rows; this gives its new place and length.
-    #[inline(always)]
-    fn bundle<V: Simd, S: ParseScore, R: Semiring<S>>(
-        &self,
-        simd: V,
-        first: usize,
-        count: usize,
-        pool: &mut [u32],
-    ) -> Option<(usize, usize)> {
-        let (chunk_words, parked) =
-            (words::<R::Value>(LANES), pool.len().checked_sub(words::<Waiting>(count))?);
-        pool.copy_within(first..first + words::<Waiting>(count), parked);
-        let (room, list) = pool.split_at_mut(parked);
-        let (list, mut end, mut kept, mut next) = (cast_mut::<Waiting>(list), first, 0, 0);
-        while let Some(&rule) = list.get(next) {
-            let alike = list[next..]
-                .iter()
-                .take_while(|other| (other.left, other.parent) == (rule.left, rule.parent))
-                .count();
-            let mut merged = rule;
-            if alike > 1 {
-                for offset in (0..self.length.div_ceil(LANES)).map(|chunk| chunk * chunk_words) {
-                    let mut sums = [R::ZERO; LANES];
-                    for rule in &list[next..next + alike] {
-                        let source = room.get(rule.source as usize + offset..)?.get(..chunk_words)?;
-                        R::accumulate(simd, &mut sums, cast(source).first()?, R::lift(rule.weight()), LANES);
-                    }
-                    *cast_mut(room.get_mut(end + offset..)?.get_mut(..chunk_words)?).first_mut()? = sums;
+/// Rules that differ only in their right child become one, whose source is the sum of theirs. The list of
+/// `count` rules at `first` moves behind the new rows; this gives its new place and length.
+pub(super) fn bundle<S: ParseScore, R: Semiring<S>>(
+    row_words: usize,
+    (first, count): (usize, usize),
+    pool: &mut [u32],
+) -> Option<(usize, usize)> {
+    crate::dispatch!(simd => bundle_with::<_, S, R>(simd, row_words, (first, count), pool))
+}
+
+#[inline(always)]
+fn bundle_with<V: Simd, S: ParseScore, R: Semiring<S>>(
+    simd: V,
+    row_words: usize,
+    (first, count): (usize, usize),
+    pool: &mut [u32],
+) -> Option<(usize, usize)> {
+    let (chunk_words, parked) = (words::<R::Value>(LANES), pool.len().checked_sub(words::<Waiting>(count))?);
+    pool.copy_within(first..first + words::<Waiting>(count), parked);
+    let (room, list) = pool.split_at_mut(parked);
+    let (list, mut end, mut kept, mut next) = (cast_mut::<Waiting>(list), first, 0, 0);
+    while let Some(&rule) = list.get(next) {
+        let alike = list[next..]
+            .iter()
+            .take_while(|other| (other.left, other.parent) == (rule.left, rule.parent))
+            .count();
+        let mut merged = rule;
+        if alike > 1 {
+            for offset in (0..row_words.div_ceil(chunk_words)).map(|chunk| chunk * chunk_words) {
+                let mut sums = [R::ZERO; LANES];
+                for rule in &list[next..next + alike] {
+                    let source = room.get(rule.source as usize + offset..)?.get(..chunk_words)?;
+                    R::accumulate(simd, &mut sums, cast(source).first()?, R::lift(rule.weight()), LANES);
                 }
-                merged = Waiting { source: end as u32, weight: bits(S::ZERO), ..rule };
-                end += words::<R::Value>(self.length);
+                *cast_mut(room.get_mut(end + offset..)?.get_mut(..chunk_words)?).first_mut()? = sums;
             }
-            (list[kept], kept, next) = (merged, kept + 1, next + alike);
+            merged = Waiting { source: end as u32, weight: bits(S::ZERO), ..rule };
+            end += row_words;
         }
-        pool.copy_within(parked..parked + words::<Waiting>(kept), end.min(parked));
-        (end <= parked).then_some((end, kept))
+        (list[kept], kept, next) = (merged, kept + 1, next + alike);
     }
+    pool.copy_within(parked..parked + words::<Waiting>(kept), end.min(parked));
+    (end <= parked).then_some((end, kept))
 }

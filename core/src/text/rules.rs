@@ -66,11 +66,12 @@ pub struct Rules<'m> {
 
 impl<'m> Rules<'m> {
     /// Views packed rules.
+    #[inline(never)]
     pub fn new(component: Component<'m>) -> Result<Self> {
         let alphabet = Alphabet::new(component)?;
         let abbreviations = Vocabulary::new(component.slice(layout::ABBREVIATIONS)?)?;
         let capitalised = Vocabulary::new(component.slice(layout::CAPITALISED)?)?;
-        let quotes = str::from_utf8(component.slice(layout::QUOTES)?).ok().and_then(|quotes| quotes.split_once('\n'));
+        let quotes = str::from_utf8(component.slice(layout::QUOTES)?).ok().and_then(|quotes| quotes.split_once(['\n']));
         Ok(Self {
             alphabet,
             quotes,

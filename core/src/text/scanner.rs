@@ -40,7 +40,8 @@ impl Token {
     /// The characters just before and just after it, unless they are space.
     pub fn neighbours(&self, text: &str) -> [Option<char>; 2] {
         let before = text.get(..self.start).and_then(|before| before.chars().next_back());
-        [before, from(text, self.end).chars().next()].map(|next| next.filter(|&next| class(next) != Class::Space))
+        let solid = |next: Option<char>| next.filter(|&next| class(next) != Class::Space);
+        [solid(before), solid(from(text, self.end).chars().next())]
     }
 }
 

@@ -27,6 +27,11 @@ fn is_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
+/// `<[u8]>::contains` does the same with a search made for long slices.
+fn has(bytes: &[u8], byte: &u8) -> bool {
+    bytes.iter().position(|other| other == byte).is_some()
+}
+
 fn count(bytes: &[u8], test: impl Fn(&u8) -> bool) -> usize {
     bytes.iter().take_while(|byte| test(byte)).count()
 }
@@ -50,24 +55,24 @@ fn format_specifier(near: &[u8]) -> Option<usize> {
     }
     let key = if rest.first() == Some(&b'(') { rest.iter().position(|&byte| byte == b')')? + 1 } else { 0 };
     let end = key + count(rest.get(key..)?, |byte| matches!(byte, b'0'..=b'9' | b'$' | b'.' | b'-' | b'+' | b'#' | b'l' | b'h' | b'z'));
-    let converts = b"sdiufFeEgGxXocpr@".contains(rest.get(end)?);
+    let converts = has(b"sdiufFeEgGxXocpr@", rest.get(end)?);
     (converts && !rest.get(end + 1).is_some_and(u8::is_ascii_alphabetic)).then_some(end + 2)
 }
 
 /// `/usr/bin`, `~/notes` or `C:\Users`.
 fn path(text: &str, near: &[u8]) -> Option<usize> {
     let first_name = count(near.get(1..)?, is_name);
-    (near.get(1 + first_name).is_some_and(|next| b"/:".contains(next)) && near.get(1) != Some(&b'/') || near.starts_with(b"~/")).then(|| extent(text))
+    (near.get(1 + first_name).is_some_and(|next| has(b"/:", next)) && near.get(1) != Some(&b'/') || near.starts_with(b"~/")).then(|| extent(text))
 }
 
 /// A URL or an e-mail address.
 fn address(text: &str, near: &[u8]) -> Option<usize> {
-    let head = count(near, |byte| is_name(byte) || b".+-".contains(byte));
+    let head = count(near, |byte| is_name(byte) || has(b".+-", byte));
     let (host, rest) = near.split_at_checked(head)?;
     let is_address = match rest {
         [b':', b'/', b'/', ..] => true,
         [b'@', next, ..] => next.is_ascii_alphanumeric(),
-        [b'/', ..] if host.contains(&b'.') && host.last().is_some_and(u8::is_ascii_alphabetic) => true,
+        [b'/', ..] if has(host, &b'.') && host.last().is_some_and(u8::is_ascii_alphabetic) => true,
         _ => head > 4 && host.starts_with(b"www."),
     };
     is_address.then(|| extent(text))
@@ -77,9 +82,9 @@ fn address(text: &str, near: &[u8]) -> Option<usize> {
 fn extent(text: &str) -> usize {
     let inside = |character| class(character) != Class::Space && !is_unspaced(character) && !is_among(character, "<>\"«»“”…");
     let mut address = text.as_bytes().get(..run(text, inside)).unwrap_or_default();
-    let opens = address.contains(&b'(');
+    let opens = has(address, &b'(');
     while let [rest @ .., last] = address
-        && (b".,;:!?']}".contains(last) || (*last == b')' && !opens))
+        && (has(b".,;:!?']}", last) || (*last == b')' && !opens))
     {
         address = rest;
     }

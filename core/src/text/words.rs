@@ -22,7 +22,7 @@ impl<'t> SplitWords<'t> {
 impl<'t> Iterator for SplitWords<'t> {
     type Item = &'t str;
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn next(&mut self) -> Option<&'t str> {
         let mut end = 0;
         loop {
@@ -44,7 +44,7 @@ impl<'t> Iterator for SplitWords<'t> {
 }
 
 /// Unicode's White_Space, without the table that the standard library links for it.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn is_space(character: char) -> bool {
     character == ' '
         || matches!(character, '\t'..='\r' | '\u{85}' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}')
@@ -56,7 +56,8 @@ pub(super) fn is_space(character: char) -> bool {
 fn printable_prefix(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     let mut rest = bytes;
-    while let Some((chunk, tail)) = rest.split_first_chunk() {
+    // Eight bytes at a time gain nothing on a microcontroller.
+    while let Some((chunk, tail)) = rest.split_first_chunk().filter(|_| crate::kernel::VECTORS) {
         let chunk = u64::from_le_bytes(*chunk);
         let stops = (chunk.wrapping_sub(ONES * 0x21) | chunk) & (ONES * 0x80);
         if stops != 0 {

@@ -136,7 +136,7 @@ impl<'w, S: Score> Beam<'w, S> {
             self.order.push(falling << 32 | index as u64);
             self.order.truncate(self.order.len() - usize::from(hypothesis.priority < self.threshold));
         }
-        crate::kernel::sort_by_key(&mut self.order, |&key| key);
+        crate::kernel::sort_by_key(&mut self.order, u64::clone);
         if let Some(&key) = self.order.get(self.width) {
             self.threshold = self.hypotheses[key as u32 as usize].priority;
             self.overflowed = true;

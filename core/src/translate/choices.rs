@@ -120,6 +120,7 @@ impl<'w, S: Score> Choices<'w, S> {
         &self.spans[start * self.starts.len() + length - 1]
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn words(&self, choice: &Choice<S>) -> &[u32] {
         self.words

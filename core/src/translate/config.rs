@@ -36,7 +36,8 @@ impl Config {
 
     pub(super) fn margin(&self) -> Fixed {
         // Two nats, and four thirds of a nat for each doubling of the beam.
-        let quarter_doublings = (self.beam as u64).pow(4).ilog2() as i32;
+        let square = (self.beam * self.beam) as u64;
+        let quarter_doublings = (square * square).ilog2() as i32;
         self.margin.unwrap_or(Fixed(Fixed::ONE.0 * (6 + quarter_doublings) / 3))
     }
 

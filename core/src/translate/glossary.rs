@@ -35,14 +35,14 @@ impl<'a> Glossary<'a> {
         });
         self.index.clear();
         let mut lines =
-            text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_ascii().is_empty());
+            text.trim_start_matches(['\u{feff}']).split(['\n']).filter(|line| !line.trim_ascii().is_empty());
         let added = lines.try_for_each(|line| {
             let offset =
                 u32::try_from(line.as_ptr().addr() - text.as_ptr().addr()).map_err(|_| Error::PastLimit)?;
             let (source, _) = self.entry(offset).ok_or(Error::BadArgument)?;
             self.index.push(self.hash(source) | u64::from(offset)).map(drop).ok_or(Error::PastLimit)
         });
-        crate::kernel::sort_by_key(&mut self.index, |&key| key);
+        crate::kernel::sort_by_key(&mut self.index, u64::clone);
         added.inspect_err(|_| self.index.clear())
     }
 
@@ -52,7 +52,7 @@ impl<'a> Glossary<'a> {
     }
 
     fn read_entry(&self, offset: u32) -> Option<(&'a str, &'a str)> {
-        let (source, target) = self.text.get(offset as usize..)?.lines().next()?.split_once('\t')?;
+        let (source, target) = self.text.get(offset as usize..)?.split(['\n']).next()?.split_once(['\t'])?;
         Some((source.trim_ascii(), target.trim_ascii()))
             .filter(|entry| !entry.0.is_empty() && !entry.1.is_empty())
     }

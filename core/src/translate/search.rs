@@ -164,7 +164,7 @@ impl<'w, S: Score> Search<'w, S> {
         self.stacks.hypotheses[0] =
             Hypothesis { signature, arc, future, priority: S::ZERO, link: NONE, contexts };
         self.stacks.counts[0] = 1;
-        for words in 1..=length {
+        for words in 1..length + 1 {
             self.expander.beam.reset(margin);
             dispatch!(simd => self.expander.fill(simd, model, choices, &self.stacks, words));
             let (ring, width) = (words & (self.stacks.counts.len() - 1), self.stacks.width);

@@ -81,9 +81,8 @@ impl<'t> Source<'t> {
             Ok(',' | '，' | '、') => 2,
             _ => u8::from(unit.token.neighbours(self.text)[1].is_none()),
         };
-        (units.len() / 4..units.len())
-            .max_by_key(|&index| strength(&units[index]))
-            .map_or(0, |index| index + 1)
+        let later = units.iter().enumerate().skip(units.len() / 4);
+        later.fold((0, 0), |best, (index, unit)| best.max((strength(unit), index + 1))).1
     }
 }
 

@@ -139,7 +139,7 @@ impl<'a, S: Score> Translator<'a, S> {
             };
             last = Some((searched, source.position == 0));
             if count > 1 && (rank == 0 || source.position > 0) {
-                derivation = (0..=rank)
+                derivation = (0..rank + 1)
                     .try_fold(NONE, |at, _| self.next_derivation(&source, searched.goal, at))
                     .unwrap_or(NONE);
             }
@@ -169,7 +169,7 @@ impl<'a, S: Score> Translator<'a, S> {
         mut searched: Searched,
         count: usize,
     ) -> Searched {
-        for doublings in (1..=WIDENINGS).filter(|_| count > 1) {
+        for doublings in 1..if count > 1 { WIDENINGS + 1 } else { 1 } {
             if (0..count).try_fold(NONE, |at, _| self.next_derivation(source, searched.goal, at)).is_some() {
                 break;
             }

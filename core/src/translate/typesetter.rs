@@ -62,7 +62,7 @@ impl<'m> Typesetter<'m> {
         if self.alphabet.is_none() {
             return self.put(output, word, [false; 2], false);
         }
-        let text = word.trim_matches(GLUE);
+        let text = word.trim_matches([GLUE]);
         let unspaced = text.starts_with(is_unspaced);
         self.put(output, text, [unspaced || word.starts_with(GLUE), unspaced || word.ends_with(GLUE)], true)
     }
@@ -86,7 +86,8 @@ impl<'m> Typesetter<'m> {
             (Kind::Verbatim, Some(next)) => matches!(next, Class::Letter | Class::Digit | Class::Mark),
             _ => false,
         };
-        let [before, after] = token.neighbours(source).map(keeps_to);
+        let [before, after] = token.neighbours(source);
+        let (before, after) = (keeps_to(before), keeps_to(after));
         let start = self.put(
             output,
             token.text(source),

@@ -24,18 +24,33 @@ impl<'w> Arena<'w> {
     /// layout routine must not index what it takes.
     pub fn take<T: Copy>(&mut self, count: usize, fill: T) -> &'w mut [T] {
         const { assert!(align_of::<T>() <= LINE) };
-        let Some(bytes) = self.take_bytes(count.saturating_mul(size_of::<T>())) else { return &mut [] };
-        // SAFETY: `bytes` is ours for 'w, starts on a cache line and holds `count` values.
-        let slots: &mut [MaybeUninit<T>] =
-            unsafe { core::slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), count) };
-        slots.fill(MaybeUninit::new(fill));
-        // SAFETY: every slot was just written.
-        unsafe { slots.assume_init_mut() }
+        // SAFETY: any value can be viewed as bytes that need not be initialised.
+        let value = unsafe { core::slice::from_raw_parts((&raw const fill).cast(), size_of::<T>()) };
+        let (start, count) = self.take_copies(count, value);
+        // SAFETY: the memory is ours for 'w, starts on a cache line and holds `count` copies of `fill`.
+        unsafe { core::slice::from_raw_parts_mut(start.cast(), count) }
     }
 
     /// An empty stack with room for `capacity` values.
     pub fn stack<T: Copy + Default>(&mut self, capacity: usize) -> Stack<'w, T> {
         Stack::new(self.take(capacity, T::default()))
+    }
+
+    /// The part of [`take`](Self::take) that all types can share. It gives the start, and how many there are.
+    #[inline(never)]
+    fn take_copies(&mut self, count: usize, value: &Memory) -> (*mut MaybeUninit<u8>, usize) {
+        let size = count.saturating_mul(value.len());
+        let Some(bytes) = self.take_bytes(size) else { return (core::ptr::without_provenance_mut(LINE), 0) };
+        bytes[..value.len()].copy_from_slice(value);
+        let mut done = value.len();
+        while done < size {
+            // The copies double, but their source stays small enough for the first cache.
+            let (full, rest) = bytes.split_at_mut(done);
+            let more = done.min(size - done).min(256 * value.len());
+            rest[..more].copy_from_slice(&full[..more]);
+            done += more;
+        }
+        (bytes.as_mut_ptr(), count)
     }
 
     fn take_bytes(&mut self, size: usize) -> Option<&'w mut Memory> {

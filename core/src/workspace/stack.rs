@@ -1,3 +1,5 @@
+#![allow(unsafe_code)]
+
 use core::ops::{Deref, DerefMut};
 
 /// A vector over borrowed storage, for capacities that are known only at run time.
@@ -5,6 +7,7 @@ use core::ops::{Deref, DerefMut};
 /// Running out of room is an ordinary result.
 pub struct Stack<'w, T> {
     slots: &'w mut [T],
+    /// Never more than the number of slots.
     len: usize,
 }
 
@@ -67,14 +70,15 @@ impl<T> Deref for Stack<'_, T> {
 
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn deref(&self) -> &[T] {
-        &self.slots[..self.len.min(self.slots.len())]
+        // SAFETY: `len` grows only after a checked write of the slots below it.
+        unsafe { self.slots.get_unchecked(..self.len) }
     }
 }
 
 impl<T> DerefMut for Stack<'_, T> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
-        let len = self.len.min(self.slots.len());
-        &mut self.slots[..len]
+        // SAFETY: as above.
+        unsafe { self.slots.get_unchecked_mut(..self.len) }
     }
 }

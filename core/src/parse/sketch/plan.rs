@@ -152,7 +152,7 @@ impl<'a> Plan<'a> {
         ((-i64::from(score.0) * self.scale) >> Fixed::FRACTION_BITS) as i32
     }
 
-    /// A score as a cost, rounded up. `None` if it is negative, since one that saturates could then come back into range.
+    /// A score as a cost, rounded up. `None` if it is negative: that could bring a saturated sum back into range.
     #[inline(always)]
     pub fn cost(&self, score: Fixed) -> Option<u16> {
         (score.0 <= 0).then(|| (self.units(score) + 1).min(u16::MAX.into()) as u16)
@@ -165,7 +165,7 @@ impl<'a> Plan<'a> {
         rules().filter_map(move |rule| self.place(rule.parent.into()).zip(self.cost(rule.score.minus(best))))
     }
 
-    /// The step of a rule, unless the sieve's last round dropped one of its symbols.
+    /// The step of a rule, unless the sieve's last round dropped one of its symbols. `None` as for a cost.
     #[inline(always)]
     fn step(&self, rule: &Rule) -> Option<Option<Step>> {
         let cost = self.cost(rule.score)?;

@@ -80,7 +80,7 @@ impl Masks<'_> {
         let lefts = masks.filter(|&(_, (&starts, &ends))| starts != 0 && ends != 0);
         let mut groups = lefts.map(|(left, _)| grammar.by_left.get(2 * left + group));
         let count = groups.clone().fold(0usize, |count, rules| count.saturating_add(rules.len()));
-        let mut rules = Stack::new(take(room, count)?);
+        let mut rules = Stack::new(take(room, count.min(grammar.by_left.values.len()))?);
         groups.try_for_each(|group| rules.extend(group)).map(|()| rules).ok_or(Sketch::Unused)
     }
 
