@@ -22,11 +22,9 @@ pub use svg::write_svg;
 pub use term::Term;
 pub use train::{Training, train};
 
-use std::mem::MaybeUninit;
-
 use anyhow::{Result, ensure};
 use dunnock_core::Error;
-use dunnock_core::parse::{Config, ParseScore, Parser, Sketch};
+use dunnock_core::parse::{Config, ParseScore, Parser};
 
 /// The most that a chart on the host grows to.
 const MAX_CHART_BYTES: usize = 4 << 30;
@@ -42,21 +40,13 @@ pub fn with_growing_chart<S: ParseScore>(
     loop {
         let size = Parser::<S>::size(grammar, config)?;
         if memory.len() < size {
-            // Growing in place keeps the pages that have been touched.
-            let mut grown = std::mem::take(memory).into_vec();
-            grown.reserve_exact(size - grown.len());
-            grown.resize(size, MaybeUninit::uninit());
-            *memory = grown.into();
+            *memory = Box::new_uninit_slice(size);
         }
-        let mut parser = Parser::new(grammar, config, memory)?;
-        match work(&mut parser) {
+        match work(&mut Parser::new(grammar, config, memory)?) {
             Ok(true) => return Ok(()),
             Err(error) if error.downcast_ref() != Some(&Error::ShortWorkspace) => return Err(error),
             _ => ensure!(config.chart_bytes < MAX_CHART_BYTES, "the chart is past the limit of 4 GiB"),
         }
-        // A sketch finds out at once that it has no room, and a chart only when it is full.
-        let more =
-            if parser.sketch() == Sketch::Cramped { config.chart_bytes / 2 } else { 2 * config.chart_bytes };
-        config.chart_bytes = MAX_CHART_BYTES.min(config.chart_bytes + more);
+        config.chart_bytes = MAX_CHART_BYTES.min(3 * config.chart_bytes);
     }
 }

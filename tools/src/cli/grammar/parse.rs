@@ -113,7 +113,7 @@ impl Arguments {
                         let answer = self.answer(parser, line, config.max_words);
                         let cramped = answer.as_ref().map_or_else(
                             |error| error.downcast_ref() == Some(&Error::ShortWorkspace),
-                            |_| parser.narrowed() || parser.sketch() == Sketch::Cramped,
+                            |_| parser.narrowed(),
                         );
                         if cramped && self.workspace.is_none() {
                             return Ok(false);
@@ -129,6 +129,11 @@ impl Arguments {
                         });
                         self.print(fields, &name, index + 1, text);
                         lines = rest;
+                        // The answer stands, but later ones will come sooner from a larger chart.
+                        if parser.sketch() == Sketch::Cramped && self.workspace.is_none() && !rest.is_empty()
+                        {
+                            return Ok(false);
+                        }
                     }
                     Ok(true)
                 });
