@@ -70,6 +70,7 @@ void use_text(const Model &model, uint32_t scoring) {
     });
     parsing.trees = 1, parsing.max_words = 18, parsing.counting = 0;
     with<Parser>(model, parsing, [](Parser &parser) {
+        ignore(parser.parse_all("the wumpus is dead John loves them"));
         ignore(parser.parse_all("the wumpus is dead John loves them the wumpus is dead John loves them the dead wumpus"));
     });
 }

@@ -99,7 +99,8 @@ static void parse_trees(char *input, uint32_t trees) {
     int32_t status = dunnock_parser_init(workspace, sizeof workspace, &model, &config, &parser);
     if (ONLY && status == DUNNOCK_ERROR_UNSUPPORTED) return;
     CHECK(status);
-    CHECK(dunnock_parser_parse(parser, input, strlen(input), &result));
+    /* A parser learns from its first sentence how to search the next. */
+    for (int turn = 0; turn < 2; turn++) CHECK(dunnock_parser_parse(parser, input, strlen(input), &result));
     while (result.found) {
         CHECK(dunnock_parser_tree(parser, text, sizeof text, NULL));
         print_scored(text, result.score);

@@ -10,10 +10,11 @@ const slots = (found) => found.slots.map((slot) => ` ${slot.name}=${slot.value}`
 const words = (found) => found.words.map((word) => ` ${word.text}:${word.startMs}-${word.endMs}`).join("");
 const utterance = (found) => scored(found.text, found.score) + words(found) + slots(found);
 const event = (found) => `${scored(found.text, found.score)} ${found.kind} ${found.intent}${slots(found)}`;
-const parse = (trees) => (make, text) =>
-  make("Parser", { trees, maxWords: 12 })
-    .parseAll(text)
-    .map((best) => `${scored(best.tree, best.score)} ${best.meaning}`);
+const parse = (trees) => (make, text) => {
+  const parser = make("Parser", { trees, maxWords: 12 });
+  parser.parseAll(text); // It learns from its first sentence how to search the next.
+  return parser.parseAll(text).map((best) => `${scored(best.tree, best.score)} ${best.meaning}`);
+};
 
 const kinds = {
   score: (make, text) => [scored(text, make("LanguageModel").score(text))],

@@ -6,7 +6,7 @@ use super::derivations::{Edge, Item};
 use super::layout::{NONE, Rule, WORD};
 use super::semiring::{LANES, ParseScore, true_score, unpack, weight};
 use super::sentence::Word;
-use super::{Grammar, cast, ones};
+use super::{Grammar, cast, has_bit, ones};
 use crate::format::Plain;
 use crate::workspace::Arena;
 
@@ -132,7 +132,7 @@ impl<S: ParseScore> Chart<'_, S> {
     #[inline(always)]
     fn splits(&self, item: Item, offer: &mut impl FnMut(usize, &Rule, usize, S)) {
         let (start, end, length) = (usize::from(item.start), usize::from(item.end), self.index.length);
-        let (mut in_hand, mut row) = (NONE, None);
+        let present = self.index.symbols_at(start);
         for (index, rule) in self.grammar.rules.numbered(item.id as usize) {
             if rule.left >= WORD {
                 if start == end {
@@ -140,11 +140,11 @@ impl<S: ParseScore> Chart<'_, S> {
                 }
                 continue;
             }
-            // Rules come in order of their left child.
-            if rule.left != in_hand {
-                (in_hand, row) =
-                    (rule.left, self.index.row::<S>(rule.left.into(), start).filter(|_| start < end));
+            // In a long list of names nearly every rule stops here.
+            if !has_bit(present, rule.left.into()) && self.inside(rule.left, start, start) <= S::FAINTEST {
+                continue;
             }
+            let row = self.index.row::<S>(rule.left.into(), start).filter(|_| start < end);
             let last = if row.is_some() { end } else { start };
             let splits = if rule.right == NONE { end..end + 1 } else { start..last + 1 };
             for split in splits {

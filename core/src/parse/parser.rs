@@ -14,7 +14,7 @@ use super::meaning::{Cell, evaluate};
 use super::rescore::rescore;
 use super::semiring::{Best, Count, HAS_VECTORS, ParseScore, Sum};
 use super::sentence::{Sentence, escaped};
-use super::sketch::{self, Sketch};
+use super::sketch::{self, Forecast, Sketch};
 use super::{Grammar, cast, cast_mut, notation, words};
 use crate::score::Total;
 use crate::workspace::{self, Arena, Memory};
@@ -53,6 +53,7 @@ pub struct Parser<'a, S: ParseScore> {
     nodes: usize,
     narrowed: bool,
     sketch: Sketch,
+    forecast: Forecast,
 }
 
 impl<'a, S: ParseScore> Parser<'a, S> {
@@ -74,6 +75,7 @@ impl<'a, S: ParseScore> Parser<'a, S> {
             nodes: 0,
             narrowed: false,
             sketch: Sketch::Unused,
+            forecast: Forecast::default(),
         }
     }
 
@@ -201,12 +203,24 @@ impl<'a, S: ParseScore> Parser<'a, S> {
         )
     }
 
-    /// Fills only as much of the chart as the best tree needs.
-    fn fill_outline(&mut self) -> core::result::Result<(), Sketch> {
+    /// Fills only as much of the chart as the best tree needs, if a sketch can tell, and otherwise all of it.
+    fn fill_for_best_tree(&mut self) -> Result<()> {
+        self.clear_chart()?;
+        let work = self.forecast.work_to_beat(&self.grammar, self.word_count());
+        self.sketch =
+            work.map_or(Sketch::Unused, |work| self.fill_outline(work).err().unwrap_or(Sketch::Used));
+        if self.sketch != Sketch::Used {
+            self.fill(Method::of::<Best<S>>(), Limits { beam: None, reach: Reach::Neighbours })?;
+        }
+        self.forecast.learn(self.sketch, &self.index);
+        Ok(())
+    }
+
+    fn fill_outline(&mut self, work_to_beat: u64) -> core::result::Result<(), Sketch> {
         let (grammar, words, mut pool) = (&self.grammar, &*self.sentence.words, &mut *self.pool);
         let last = pool.len().checked_sub(2 * words.len() * grammar.set_length());
         let outline = last.and_then(|last| pool.split_off_mut(last..)).ok_or(Sketch::Cramped)?;
-        sketch::outline(grammar, words, outline, pool)?;
+        sketch::outline(grammar, words, work_to_beat, outline, pool)?;
         let limits = Limits { beam: None, reach: Reach::Outline(outline) };
         fill(grammar, words, (Method::of::<Best<S>>(), limits), (&mut self.index, &mut self.scratch, pool))
             .map_err(|_| Sketch::Cramped)
@@ -271,13 +285,9 @@ impl<'a, S: ParseScore> Parser<'a, S> {
 
     fn attempt(&mut self, beam: Option<S>) -> Result<bool> {
         let latent = LATENT && self.grammar.header.passes > 0 && !self.sentence.words.is_empty();
-        let only_the_best = beam.is_none() && !latent && self.config.trees == 1;
-        self.sketch = Sketch::Unused;
-        if HAS_VECTORS && only_the_best && sketch::suits(&self.grammar, self.word_count()) {
-            self.clear_chart()?;
-            self.sketch = self.fill_outline().err().unwrap_or(Sketch::Used);
-        }
-        if !HAS_VECTORS || self.sketch != Sketch::Used {
+        if HAS_VECTORS && beam.is_none() && !latent && self.config.trees == 1 {
+            self.fill_for_best_tree()?;
+        } else {
             self.fill(
                 Method::of::<Best<S>>(),
                 Limits { beam: beam.filter(|_| !latent), reach: Reach::Neighbours },

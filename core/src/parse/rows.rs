@@ -97,9 +97,14 @@ impl<S: ParseScore, R: Semiring<S>> Rows<'_, S, R> {
             }
             let (row, source) =
                 (&mut chunks[row..row + whole + 1], cast::<[R::Value; LANES]>(&done[source..source + size]));
-            let factor = R::times(left, R::lift(rule.weight()));
             for (at, (sums, values)) in row.iter_mut().zip(source).enumerate() {
-                R::accumulate(simd, sums, values, factor, if at == whole { rest } else { LANES });
+                R::accumulate(
+                    simd,
+                    sums,
+                    values,
+                    (rule.weight(), left),
+                    if at == whole { rest } else { LANES },
+                );
             }
         }
     }

@@ -94,15 +94,16 @@ pub(super) trait Semiring<S: ParseScore> {
         Self::score(value) > S::FAINTEST
     }
 
-    /// Adds `factor` times `source` to the first `count` lanes of `row`.
+    /// Adds `source` times a rule's `weight` times its `left` child to the first `count` lanes of `row`.
     #[inline(always)]
     fn accumulate<V: Simd>(
         _: V,
         row: &mut [Self::Value; LANES],
         source: &[Self::Value; LANES],
-        factor: Self::Value,
+        (weight, left): (S, Self::Value),
         count: usize,
     ) {
+        let factor = Self::times(left, Self::lift(weight));
         for (sum, &value) in row.iter_mut().zip(source).take(count) {
             *sum = Self::plus(*sum, Self::times(value, factor));
         }
@@ -139,15 +140,23 @@ impl<S: ParseScore> Semiring<S> for Best<S> {
         S::from_fixed(chain.best)
     }
     #[inline(always)]
-    fn accumulate<V: Simd>(simd: V, row: &mut [S; LANES], source: &[S; LANES], factor: S, count: usize) {
+    fn accumulate<V: Simd>(
+        simd: V,
+        row: &mut [S; LANES],
+        source: &[S; LANES],
+        (weight, left): (S, S),
+        count: usize,
+    ) {
+        // Adding the weight first rounds an `f32` alike whether or not the rule is bundled.
         if !HAS_VECTORS {
-            return row[0] = row[0].higher(source[0].join(factor));
+            return row[0] = row[0].higher(source[0].join(weight).join(left));
         }
         let (sums, source) =
             (S::X16::<V>::from_slice(simd, S::lanes(row)), S::X16::<V>::from_slice(simd, S::lanes(source)));
         let wanted = <S::X16<V> as SimdBase<V>>::Mask::from_bitmask(simd, (1 << count) - 1);
         // Masking the terms, and not the store, lets the next load of this row take it from the store buffer.
-        let terms = wanted.select(source + factor.lane(), S::X16::<V>::splat(simd, S::NOTHING.lane()));
+        let terms =
+            wanted.select(source + weight.lane() + left.lane(), S::X16::<V>::splat(simd, S::NOTHING.lane()));
         sums.max(terms).store_slice(S::lanes_mut(row));
     }
 }

@@ -129,7 +129,13 @@ fn bundle_with<V: Simd, S: ParseScore, R: Semiring<S>>(
                 let mut sums = [R::ZERO; LANES];
                 for rule in &list[next..next + alike] {
                     let source = room.get(rule.source as usize + offset..)?.get(..chunk_words)?;
-                    R::accumulate(simd, &mut sums, cast(source).first()?, R::lift(rule.weight()), LANES);
+                    R::accumulate(
+                        simd,
+                        &mut sums,
+                        cast(source).first()?,
+                        (rule.weight(), R::lift(S::ZERO)),
+                        LANES,
+                    );
                 }
                 *cast_mut(room.get_mut(end + offset..)?.get_mut(..chunk_words)?).first_mut()? = sums;
             }

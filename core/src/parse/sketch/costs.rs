@@ -8,11 +8,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::u16x16;
 
 use super::plan::{ABREAST, Plan};
-use super::{Result, Sketch, take};
+use super::{Result, Sketch, reserve};
 
 const BLOCK: usize = 16;
-/// Planes that are far larger than any cache would cost memory and save no time.
-const MOST_BYTES: usize = 64 << 20;
+/// Larger planes would cost much memory and save little time.
+const MOST_BYTES: usize = 16 << 20;
 /// The cost of no derivation, or of one that is out of range.
 pub(super) const NOTHING: u16 = u16::MAX;
 
@@ -31,20 +31,31 @@ fn planes_before(block: usize, words: usize) -> usize {
     block * words - BLOCK * (block * block - block) / 2
 }
 
+/// The work that is still to do, in the units of the [forecast](super::forecast).
+fn work(plan: &Plan) -> u64 {
+    let (steps, batches) =
+        (plan.after_word.len() + plan.chains.len() + plan.bundles.len(), plan.after_phrase.len());
+    let longest = (1..plan.words.len() + 1).rev().step_by(BLOCK).map(|length| length as u64);
+    longest.map(|length| length * (3 * steps as u64 / 2 + length * batches as u64)).sum()
+}
+
 impl<'a> Costs<'a> {
-    pub fn new(plan: &Plan, room: &mut &'a mut [u32]) -> Result<Self> {
+    pub fn new(plan: &Plan, work_to_beat: u64, room: &mut &'a mut [u32]) -> Result<Self> {
         let (words, size, blocks) = (plan.words.len(), plan.size, plan.words.len().div_ceil(BLOCK));
         let (vectors, row_lanes) =
             (planes_before(blocks, words) * size, plan.locals * words * (words + BLOCK));
         if vectors * size_of::<Lanes>() + row_lanes * size_of::<u16>() > MOST_BYTES {
             return Err(Sketch::Unused);
         }
-        let (rows, lefts) = (take(room, row_lanes)?, take(room, plan.locals)?);
+        if work(plan) > work_to_beat {
+            return Err(Sketch::Wasted);
+        }
+        let (rows, lefts) = (reserve(room, row_lanes)?, reserve(room, plan.locals)?);
         // Aligned vectors never straddle two cache lines.
-        take::<u32>(room, room.as_ptr().align_offset(size_of::<Lanes>()))?;
-        let planes = take(room, vectors)?;
+        reserve::<u32>(room, room.as_ptr().align_offset(size_of::<Lanes>()))?;
+        let planes = reserve(room, vectors)?;
         let mut filler = Filler { plan, rows, width: words + BLOCK, lefts };
-        (0..blocks).rev().try_for_each(|block| filler.fill_block(block, planes)).ok_or(Sketch::Unused)?;
+        (0..blocks).rev().try_for_each(|block| filler.fill_block(block, planes)).ok_or(Sketch::Wasted)?;
         Ok(Self { planes, words, size })
     }
 

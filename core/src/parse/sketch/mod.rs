@@ -6,29 +6,26 @@
 //! that outline, and gives the same tree and score as a whole one would.
 
 mod costs;
+mod forecast;
 mod outline;
 mod plan;
 mod sieve;
-
-use core::ops::RangeInclusive;
 
 use super::sentence::Word;
 use super::{Grammar, cast_mut};
 use crate::format::Plain;
 use costs::Costs;
+pub(super) use forecast::Forecast;
 use plan::Plan;
 use sieve::Sieve;
-
-/// A shorter sentence does not repay the plan, and a longer one is rounded too coarsely.
-const LENGTHS: RangeInclusive<usize> = 7..=80;
-/// With fewer binary rules, the whole chart is as quick.
-const FEWEST_RULES: usize = 1500;
 
 /// What became of a sketch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sketch {
-    /// It would not have paid, or could not tell.
+    /// It did not suit the grammar or the sentence.
     Unused,
+    /// It was begun, but would not have paid or could not tell.
+    Wasted,
     /// The chart had no room for it.
     Cramped,
     /// It gave an outline.
@@ -37,30 +34,23 @@ pub enum Sketch {
 
 type Result<T> = core::result::Result<T, Sketch>;
 
-/// Whether a grammar is like a treebank's: large, with several uses for each symbol, and with weights to choose by.
-pub(super) fn suits(grammar: &Grammar, words: usize) -> bool {
-    let rules = grammar.by_left.values;
-    LENGTHS.contains(&words)
-        && rules.len() >= FEWEST_RULES.max(grammar.symbols.len())
-        && rules.iter().step_by(rules.len() / 16).any(|rule| rule.score.0 < 0)
-}
-
 /// Writes two sets for each word into `sets`: the symbols of a best tree that may start with it, and those that
 /// may end just before it.
 pub(super) fn outline<'a>(
     grammar: &'a Grammar<'a>,
     words: &'a [Word],
+    work_to_beat: u64,
     sets: &mut [u32],
     mut room: &'a mut [u32],
 ) -> Result<()> {
     let sieve = Sieve::new(grammar, words, sets, &mut room)?;
     let plan = Plan::new(grammar, words, sieve, &mut room)?;
-    let costs = Costs::new(&plan, &mut room)?;
+    let costs = Costs::new(&plan, work_to_beat, &mut room)?;
     outline::trace(&plan, &costs, sets, room)
 }
 
-/// Splits `count` values off the front of `room`.
-fn take<'a, T: Plain>(room: &mut &'a mut [u32], count: usize) -> Result<&'a mut [T]> {
+/// Splits `count` values, which may be smaller than words, off the front of `room`.
+fn reserve<'a, T: Plain>(room: &mut &'a mut [u32], count: usize) -> Result<&'a mut [T]> {
     let words = room.split_off_mut(..count.saturating_mul(size_of::<T>()).div_ceil(size_of::<u32>()));
     words.and_then(|words| cast_mut(words).get_mut(..count)).ok_or(Sketch::Cramped)
 }

@@ -4,7 +4,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::costs::{Costs, NOTHING};
 use super::plan::Plan;
-use super::{Result, Sketch, take};
+use super::{Result, Sketch, reserve};
 use crate::Fixed;
 use crate::parse::layout::WORD;
 use crate::parse::{Item, ParseScore, has_bit};
@@ -28,9 +28,9 @@ struct Lead {
 }
 
 pub(super) fn trace(plan: &Plan, costs: &Costs, sets: &mut [u32], mut room: &mut [u32]) -> Result<()> {
-    let leads = Stack::new(take(&mut room, ITEMS_PER_WORD * plan.words.len())?);
+    let leads = Stack::new(reserve(&mut room, ITEMS_PER_WORD * plan.words.len())?);
     sets.fill(0);
-    Tracer { plan, costs, sets, leads }.trace().ok_or(Sketch::Unused)
+    Tracer { plan, costs, sets, leads }.trace().ok_or(Sketch::Wasted)
 }
 
 struct Tracer<'a> {
@@ -77,7 +77,7 @@ impl<'a> Tracer<'a> {
             let left = rules[0].left;
             let last = if plan.grammar.is_tag(left.into()) { start + 1 } else { end };
             for split in start..last + 1 {
-                let Some(left_cost) = self.cell(start, split)(left).filter(|&cost| cost <= bar) else {
+                let Some(left_cost) = self.cell(start, split)(left) else {
                     continue;
                 };
                 let rights = self.cell(split, end);

@@ -3,7 +3,7 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::sieve::Sieve;
-use super::{Result, Sketch, take};
+use super::{Result, Sketch, reserve};
 use crate::parse::Grammar;
 use crate::parse::layout::{NONE, Rule};
 use crate::parse::sentence::Word;
@@ -13,6 +13,9 @@ use crate::{Fixed, Score};
 /// Costs reach this many natural logs for each word, and for a few more. A wider range would round more coarsely.
 const RANGE_PER_WORD: usize = 5;
 const SPARE_WORDS: usize = 6;
+
+/// If words could score further from zero, the exact search would lose phrases as too faint, or round them too coarsely.
+const FURTHEST_WORD: Fixed = Fixed(50 * Fixed::ONE.0);
 
 /// Lowers the cost at `target` to that at `source` plus `cost`, and plus a left child's if it has one.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -55,6 +58,11 @@ impl Steps<'_> {
         *self.list.get_mut(at)? = step;
         self.counts = [self.counts[0] + usize::from(!from_word), self.counts[1] + usize::from(from_word)];
         Some(())
+    }
+
+    /// How many apply to a long source.
+    pub fn len(&self) -> usize {
+        self.counts[0]
     }
 
     /// Visits those that apply to a source of so many words, some of them twice.
@@ -103,15 +111,15 @@ impl<'a> Plan<'a> {
         sieve: Sieve,
         room: &mut &'a mut [u32],
     ) -> Result<Self> {
-        let places = take(room, sieve.starts.len())?;
+        let places = reserve(room, sieve.starts.len())?;
         let mut size = 0;
         for (place, &starts) in places.iter_mut().zip(sieve.starts) {
             *place = if starts != 0 { size as u16 } else { NONE };
             size += usize::from(starts != 0);
         }
         let [phrase_rules, word_rules] = &sieve.rules;
-        let after_phrase = Stack::new(take(room, phrase_rules.len())?);
-        let mut steps = |count| take(room, count).map(|list| Steps { list, counts: [0; 2] });
+        let after_phrase = Stack::new(reserve(room, phrase_rules.len())?);
+        let mut steps = |count| reserve(room, count).map(|list| Steps { list, counts: [0; 2] });
         let mut plan = Self {
             grammar,
             words,
@@ -128,12 +136,16 @@ impl<'a> Plan<'a> {
             bundles: steps(phrase_rules.len())?,
             scale: (usize::from(u16::MAX) / (RANGE_PER_WORD * (words.len() + SPARE_WORDS))) as i64,
         };
-        plan.add_rules(phrase_rules, word_rules).map(|()| plan).ok_or(Sketch::Unused)
+        plan.add_rules(phrase_rules, word_rules).map(|()| plan).ok_or(Sketch::Wasted)
     }
 
     fn add_rules(&mut self, phrase_rules: &[Rule], word_rules: &[Rule]) -> Option<()> {
+        self.words
+            .iter()
+            .all(|word| self.best_tag(word).0.unsigned_abs() < FURTHEST_WORD.0 as u32)
+            .then_some(())?;
         for rule in word_rules {
-            if let Some(step) = self.step(rule)? {
+            if let Some(step) = self.step(rule, self.cost(rule.score)?) {
                 self.after_word.push(step, self.grammar.is_tag(rule.right.into()))?;
             }
         }
@@ -158,27 +170,23 @@ impl<'a> Plan<'a> {
         (score.0 <= 0).then(|| (self.units(score) + 1).min(u16::MAX.into()) as u16)
     }
 
-    /// The tags of a word and their costs, which count from its best tag's: that changes all trees alike.
-    pub fn tags(&self, word: &Word) -> impl Iterator<Item = (u16, u16)> {
-        let rules = || self.grammar.rules_of_word(word.id).map(|(_, rule)| rule);
-        let best = Fixed(rules().map(|rule| rule.score.0).max().unwrap_or(0));
-        rules().filter_map(move |rule| self.place(rule.parent.into()).zip(self.cost(rule.score.minus(best))))
+    fn best_tag(&self, word: &Word) -> Fixed {
+        Fixed(self.grammar.rules_of_word(word.id).map(|(_, rule)| rule.score.0).max().unwrap_or(0))
     }
 
-    /// The step of a rule, unless the sieve's last round dropped one of its symbols. `None` as for a cost.
+    /// The tags of a word and their costs, which count from its best tag's: that changes all trees alike.
+    pub fn tags(&self, word: &Word) -> impl Iterator<Item = (u16, u16)> {
+        let (best, rules) = (self.best_tag(word), self.grammar.rules_of_word(word.id));
+        rules.filter_map(move |(_, rule)| {
+            self.place(rule.parent.into()).zip(self.cost(rule.score.minus(best)))
+        })
+    }
+
+    /// The step of a rule, unless the sieve's last round dropped one of its symbols.
     #[inline(always)]
-    fn step(&self, rule: &Rule) -> Option<Option<Step>> {
-        let cost = self.cost(rule.score)?;
+    fn step(&self, rule: &Rule, cost: u16) -> Option<Step> {
         let place = |symbol: u16| self.place(symbol.into());
-        let step = || {
-            Some(Step {
-                target: place(rule.parent)?,
-                left: place(rule.left)?,
-                source: place(rule.right)?,
-                cost,
-            })
-        };
-        Some(step())
+        Some(Step { target: place(rule.parent)?, left: place(rule.left)?, source: place(rule.right)?, cost })
     }
 
     fn add_chains(&mut self) -> Option<()> {
@@ -200,7 +208,7 @@ impl<'a> Plan<'a> {
     fn add_bundles(&mut self, rules: &[Rule]) -> Option<()> {
         let (unread, mut last) = (self.size as u16, None);
         for rule in rules {
-            let Some(step) = self.step(rule)? else { continue };
+            let Some(step) = self.step(rule, self.cost(rule.score)?) else { continue };
             if last.replace((step.left, step.target)) != Some((step.left, step.target)) {
                 self.size += 1;
                 let (bundle, batch) = (u16::try_from(self.size).ok()?, self.after_phrase.last_mut());

@@ -2,7 +2,7 @@
 //!
 //! A mask has a bit for each position. A long sentence wraps around it, which only keeps more rules.
 
-use super::{Result, Sketch, take};
+use super::{Result, Sketch, reserve};
 use crate::parse::Grammar;
 use crate::parse::layout::Rule;
 use crate::parse::sentence::Word;
@@ -36,11 +36,11 @@ impl<'a> Sieve<'a> {
         sets: &mut [u32],
         room: &mut &'a mut [u32],
     ) -> Result<Self> {
-        let mut mask = || take(room, 32 * grammar.set_length());
+        let mut mask = || reserve(room, 32 * grammar.set_length());
         let mut masks = Masks { starts: mask()?, ends: mask()?, made: mask()?, used: mask()? };
-        crate::dispatch!(_ => masks.admit_neighbours(grammar, words, sets)).ok_or(Sketch::Unused)?;
+        crate::dispatch!(_ => masks.admit_neighbours(grammar, words, sets)).ok_or(Sketch::Wasted)?;
         let mut rules = [masks.candidates(grammar, 0, room)?, masks.candidates(grammar, 1, room)?];
-        (0..ROUNDS).try_for_each(|_| masks.round(grammar, words, &mut rules)).ok_or(Sketch::Unused)?;
+        (0..ROUNDS).try_for_each(|_| masks.round(grammar, words, &mut rules)).ok_or(Sketch::Wasted)?;
         Ok(Self { starts: masks.starts, rules })
     }
 }
@@ -80,8 +80,8 @@ impl Masks<'_> {
         let lefts = masks.filter(|&(_, (&starts, &ends))| starts != 0 && ends != 0);
         let mut groups = lefts.map(|(left, _)| grammar.by_left.get(2 * left + group));
         let count = groups.clone().fold(0usize, |count, rules| count.saturating_add(rules.len()));
-        let mut rules = Stack::new(take(room, count.min(grammar.by_left.values.len()))?);
-        groups.try_for_each(|group| rules.extend(group)).map(|()| rules).ok_or(Sketch::Unused)
+        let mut rules = Stack::new(reserve(room, count.min(grammar.by_left.values.len()))?);
+        groups.try_for_each(|group| rules.extend(group)).map(|()| rules).ok_or(Sketch::Wasted)
     }
 
     fn round(&mut self, grammar: &Grammar, words: &[Word], rules: &mut [Stack<Rule>; 2]) -> Option<()> {
